@@ -1,0 +1,11 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.tensorberg</groupId>
+    <artifactId>tensorberg</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>tensor-type</artifactId>
+  <description>The tensor value, its type parameters, metrics and kernels</description>
+</project>

@@ -1,0 +1,36 @@
+package io.tensorberg.tensor;
+
+/** The values of a column's {@code hash_func}. */
+public enum HashFamily {
+  BRP(Metric.EUCLIDEAN, 2, 16),
+  MINHASH(Metric.JACCARD, 2, 64),
+  SIMHASH(Metric.COSINE, 16, 63);
+
+  private final Metric metric;
+  private final int defaultHashes;
+  private final int maxHashes;
+
+  HashFamily(Metric metric, int defaultHashes, int maxHashes) {
+    this.metric = metric;
+    this.defaultHashes = defaultHashes;
+    this.maxHashes = maxHashes;
+  }
+
+  /** The metric to which this family is sensitive, and so a column's default. */
+  public Metric metric() {
+    return metric;
+  }
+
+  int defaultHashes() {
+    return defaultHashes;
+  }
+
+  int maxHashes() {
+    return maxHashes;
+  }
+
+  @Override
+  public String toString() {
+    return Checks.label(this);
+  }
+}

@@ -1,0 +1,30 @@
+package io.tensorberg.tensor;
+
+/** A distance between two tensors of one dimension. */
+public enum Metric {
+  /** The straight-line distance, not squared. */
+  EUCLIDEAN,
+  /** One minus the cosine of the angle. Undefined if either tensor is all zeros. */
+  COSINE,
+  /** One minus the overlap of the non-zero positions. Undefined if both tensors are all zeros. */
+  JACCARD;
+
+  public static Metric parse(String name) {
+    return Checks.choice("metric", name, values());
+  }
+
+  /** The distance that defines every result, or NaN where it is undefined. */
+  public double distance(Tensor a, Tensor b) {
+    Checks.sameDim(a.dim(), b.dim());
+    return switch (this) {
+      case EUCLIDEAN -> Math.sqrt(Distances.squaredEuclidean(a, b));
+      case COSINE -> Distances.cosine(a, b);
+      case JACCARD -> Distances.jaccard(a, b);
+    };
+  }
+
+  @Override
+  public String toString() {
+    return Checks.label(this);
+  }
+}
