@@ -1,0 +1,205 @@
+"""A parsed SELECT statement: which tables it names, and at which point in their history."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import duckdb
+
+from tensorberg.sql._syntax import Tree, parse_selects, parser, quote
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+_NO_LOCATION = 2**64 - 1
+_QUERY_WORDS = ("select", "from", "with", "pivot", "pivot_wider", "(")
+_BEFORE_TABLE = ("from", "join", "pivot", "pivot_wider", "unpivot", "pivot_longer", ",")
+_WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE", "COPY_QUERY_NODE")
+_NAME = re.compile(r'"((?:[^"]|"")+)"|([^\W\d][\w$]*)')
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A table's name in the statement. Spans count bytes, as DuckDB does."""
+
+    path: tuple[str, ...]
+    span: range | None = None
+    #: The unit of an AT clause: VERSION or TIMESTAMP.
+    at_unit: str | None = None
+
+
+@dataclass(frozen=True)
+class _Token:
+    start: int
+    text: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text.encode())
+
+
+class Statement:
+    """Refuses anything but one query."""
+
+    def __init__(self, sql: str, parameters: Parameters | None) -> None:
+        if not isinstance(sql, str):
+            raise TypeError(f"Invalid query: {type(sql).__name__} (must be SQL text)")
+        if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping | None):
+            raise TypeError(f"Invalid parameters: {type(parameters).__name__} (must be a list or a dict)")
+        self._sql = sql.removeprefix("\ufeff")
+        self._parameters = _by_name(parameters)
+        self._markers: list[tuple[range, str]] = []
+        self.references: list[Reference] = []
+        #: Whether a call of tensor_distance may leave the metric to its arguments.
+        self.infers_metric = False
+        (tree,) = parse_selects([self._sql])
+        #: False for a PIVOT that reads its column names from the data, which DuckDB cannot show or plan ahead.
+        self.plannable = tree is not None
+        if tree is None:
+            self._read_pivot()
+        else:
+            self._visit(tree, frozenset())
+
+    def at_value(self, reference: Reference, connection: duckdb.DuckDBPyConnection) -> Any:
+        """Evaluates the expression of an AT clause. A time comes in milliseconds since the epoch."""
+        clause = self._clause(reference)
+        span = range(clause[4].start, clause[-1].start)
+        expression = self._edited(span, [])
+        if reference.at_unit == "TIMESTAMP":
+            expression = f"epoch_ms(CAST(({expression}) AS TIMESTAMPTZ))"
+        names = {name.lower() for marker, name in self._markers if marker.start in span}
+        values = {name: value for name, value in self._parameters.items() if name.lower() in names}
+        return connection.execute(f"SELECT {expression}", values).fetchall()[0][0]
+
+    def redirected(self, targets: Mapping[Reference, tuple[str, ...]]) -> tuple[str, dict[str, Any]]:
+        """The text and parameters with these tables under other names, and without their AT clauses."""
+        if not targets:
+            return self._sql, self._parameters
+        edits = []
+        for reference, path in targets.items():
+            name = self._name(reference)
+            edits.append((range(name[0].start, name[-1].end), quote(*path)))
+            if reference.at_unit:
+                clause = self._clause(reference)
+                edits.append((range(clause[0].start, clause[-1].end), ""))
+        kept = {name.lower() for at, name in self._markers if not any(at.start in span for span, _ in edits)}
+        spent = {name.lower() for _, name in self._markers} - kept
+        values = {name: value for name, value in self._parameters.items() if name.lower() not in spent}
+        return self._edited(range(len(self._sql.encode())), edits), values
+
+    def _edited(self, span: range, edits: list[tuple[range, str]]) -> str:
+        """A part of the text. Each `?` gets its number, which it would otherwise lose with the rest."""
+        source, parts, position = self._sql.encode(), [], span.start
+        numbered = [(at, f" ${name} ") for at, name in self._markers if source[at.start : at.stop] == b"?"]
+        for at, replacement in sorted(edits + numbered, key=lambda edit: edit[0].start):
+            if position <= at.start < span.stop:
+                parts += [source[position : at.start].decode(), replacement]
+                position = at.stop
+        return "".join(parts) + source[position : span.stop].decode()
+
+    def _visit(self, node: Any, ctes: frozenset[str]) -> None:
+        if isinstance(node, list):
+            for item in node:
+                self._visit(item, ctes)
+        if not isinstance(node, dict):
+            return
+        kind = node.get("type")
+        if kind in _WRITES:
+            raise _not_a_query(kind.split("_")[0])
+        if kind == "SHOW_REF" and "query" not in node and node["show_type"] in ("SHOW_SPECIAL", "SHOW_FROM"):
+            raise ValueError("Cannot run SHOW: list tables with the catalog's list_namespaces and list_tables")
+        if kind == "RECURSIVE_CTE_NODE":
+            self._visit(node["right"], ctes | {node["cte_name"].lower()} | _cte_names(node))
+            node = {key: child for key, child in node.items() if key != "right"}
+        for entry in node.get("cte_map", {}).get("map", ()):
+            self._visit(entry["value"], ctes)
+            ctes |= {entry["key"].lower()}
+        if kind == "BASE_TABLE":
+            path = tuple(node["qualified_name"]["path"])
+            if len(path) > 1 or path[0].lower() not in ctes:
+                unit = node.get("at_clause", {}).get("unit")
+                self.references.append(Reference(path, _span(node), unit and unit.upper()))
+        elif kind == "VALUE_PARAMETER" and (span := _span(node)):
+            self._markers.append((span, node["identifier"]))
+        elif kind == "FUNCTION" and node["function_name"].lower() == "tensor_distance":
+            self.infers_metric |= len(node["arguments"]) < 3
+        for key, child in node.items():
+            if key != "cte_map" and isinstance(child, dict | list):
+                self._visit(child, ctes)
+
+    def _read_pivot(self) -> None:
+        """With no tree to go by, takes every name in a place where a table can stand."""
+        with parser() as connection:
+            statements = connection.extract_statements(self._sql)
+        if len(statements) != 1:
+            raise ValueError(f"Invalid query: {len(statements)} statements (must be one SELECT statement)")
+        words = [token.text.lower() for token in self._tokens]
+        kind = statements[0].type.name
+        if kind == "EXPLAIN":
+            raise ValueError("Cannot run EXPLAIN: call explain() on the result of the query itself")
+        if kind != "MULTI" or words[0] not in _QUERY_WORDS:
+            raise _not_a_query(words[0].upper() if kind == "MULTI" else kind)
+        self.infers_metric = "tensor_distance" in words
+        for index, word in enumerate(words):
+            if word in _BEFORE_TABLE and (path := tuple(_dotted_name(self._tokens[index + 1 :]))):
+                self.references.append(Reference(path))
+
+    @cached_property
+    def _tokens(self) -> list[_Token]:
+        source, starts = self._sql.encode(), duckdb.tokenize(self._sql)
+        ends = [start for start, _ in starts[1:]] + [len(source)]
+        return [
+            _Token(start, source[start:end].decode().rstrip())
+            for (start, kind), end in zip(starts, ends, strict=True)
+            if kind.name != "comment"
+        ]
+
+    def _within(self, reference: Reference) -> list[_Token]:
+        tokens = [token for token in self._tokens if token.start in (reference.span or ())]
+        return tokens[2:] if len(tokens) > 2 and tokens[1].text == ":" else tokens
+
+    def _name(self, reference: Reference) -> list[_Token]:
+        return self._within(reference)[: 2 * len(reference.path) - 1]
+
+    def _clause(self, reference: Reference) -> list[_Token]:
+        """The tokens of `AT ( unit => expression )`."""
+        tokens = self._within(reference)[2 * len(reference.path) - 1 :]
+        first = [token.text for token in tokens].index("=>") - 3
+        depth = 0
+        for index in range(first + 1, len(tokens)):
+            depth += {"(": 1, ")": -1}.get(tokens[index].text, 0)
+            if depth == 0:
+                break
+        return tokens[first : index + 1]
+
+
+def _by_name(parameters: Parameters | None) -> dict[str, Any]:
+    if isinstance(parameters, Mapping):
+        return dict(parameters)
+    return {str(number): value for number, value in enumerate(parameters or (), 1)}
+
+
+def _span(node: Tree) -> range | None:
+    start = node["query_location"]
+    return None if start == _NO_LOCATION else range(start, start + node["query_location_length"])
+
+
+def _cte_names(node: Tree) -> set[str]:
+    return {entry["key"].lower() for entry in node["cte_map"]["map"]}
+
+
+def _dotted_name(tokens: list[_Token]) -> Iterator[str]:
+    for index in range(0, len(tokens), 2):
+        if not (match := _NAME.fullmatch(tokens[index].text)):
+            return
+        yield match[2] or match[1].replace('""', '"')
+        if [token.text for token in tokens[index + 1 : index + 2]] != ["."]:
+            return
+
+
+def _not_a_query(kind: str) -> ValueError:
+    return ValueError(
+        f"Cannot run {kind}: a session only reads, with SELECT. "
+        "Write with tensorberg.append, PyIceberg or Spark"
+    )
