@@ -1,0 +1,1 @@
+"""The stored format: the column type, its hash functions and its rows."""

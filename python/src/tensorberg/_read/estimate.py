@@ -1,0 +1,116 @@
+"""What a file's footer tells about the cost of reading each row group."""
+
+import math
+import threading
+from contextlib import closing
+from typing import NamedTuple
+
+import pyarrow.parquet as pq
+from pyiceberg.schema import Schema
+from pyiceberg.table.metadata import TableMetadata
+from pyiceberg.types import BinaryType, NestedField, StringType
+
+from tensorberg._read.files import STREAM_BUFFER, FileRef, Footer
+from tensorberg._read.projection import leaves
+from tensorberg._read.source import Source
+
+_WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8}
+_OFFSET_BYTES = 8
+_PAGE_BYTES = 2**20
+_DICTIONARY_BYTES = 2 * 2**20
+_SAMPLE_ROWS = 64
+
+
+class Estimate(NamedTuple):
+    """Bytes of a row group: decoded in the loader, compressed in the file, and held by an open reader."""
+
+    decoded: int
+    stored: int
+    cursor: int
+
+
+class Estimator:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._lock = threading.Lock()
+        self._sampled: dict[str, float] | None = None
+
+    def row_groups(self, file: FileRef, footer: Footer) -> list[Estimate]:
+        columns = self._source.columns.stored.fields
+        if footer.parquet is None:
+            decoded = sum(self._decoded(column, file.rows, []) for column in columns)
+            return [Estimate(decoded, decoded, decoded)]
+        # Columns that the file lacks are left out, so adding one does not reorder an epoch being resumed.
+        present = [(c, positions) for c in columns if (positions := footer.columns(Schema(c)).values())]
+        estimates = []
+        for group in map(footer.parquet.row_group, range(footer.parquet.num_row_groups)):
+            chunks = [(column, [group.column(p) for p in positions]) for column, positions in present]
+            every = [chunk for _, parts in chunks for chunk in parts]
+            decoded = sum(self._decoded(column, group.num_rows, parts) for column, parts in chunks)
+            stored = sum(chunk.total_compressed_size for chunk in every)
+            estimates.append(Estimate(max(decoded, group.num_rows), stored, sum(map(_cursor_bytes, every))))
+        return estimates
+
+    def _decoded(self, column: NestedField, rows: int, chunks: list[pq.ColumnChunkMetaData]) -> int:
+        layout = self._source.columns.tensors.get(column.name)
+        if layout and not layout.sparse:
+            return 4 * layout.dim * rows
+        size = sum(map(_decoded_bytes, chunks))
+        if layout and chunks:
+            size = max(size, 8 * max(chunk.num_values for chunk in chunks))  # Dense rows gain indices.
+        elif not chunks or any(c.physical_type == "BYTE_ARRAY" and c.has_dictionary_page for c in chunks):
+            size = max(size, math.ceil(rows * self._sampled_row_bytes(column)))
+        # Columns of varying width are copied once more when the loader joins their pieces.
+        return size if column.field_type.is_primitive and not _has_text(column) else 2 * size
+
+    def _sampled_row_bytes(self, column: NestedField) -> float:
+        """A footer does not tell how long dictionary-encoded strings are, so look at the first rows."""
+        with self._lock:
+            if self._sampled is None:
+                file, columns = self._source.tasks[0].file, self._source.columns.stored.fields
+                wanted = Schema(*(c for c in columns if _has_text(c) or file.format != "PARQUET"))
+                groups = [0] if file.rows else []
+                with closing(self._source.files.batches(file, groups, wanted, _SAMPLE_ROWS, prefetch=False)) as read:
+                    batch = next(read, None)
+                self._sampled = {n: batch[n].nbytes / len(batch) for n in batch.schema.names} if batch else {}
+            return self._sampled.get(column.name, _OFFSET_BYTES)
+
+
+def stored_bytes(footer: Footer, wanted: Schema) -> list[int]:
+    """The compressed size of the wanted fields in each row group."""
+    if footer.parquet is None:
+        return [0]
+    positions = footer.columns(wanted).values()
+    groups = map(footer.parquet.row_group, range(footer.parquet.num_row_groups))
+    return [sum(group.column(p).total_compressed_size for p in positions) for group in groups]
+
+
+def sort_position(metadata: TableMetadata, footer: Footer) -> list[float]:
+    """Where each row group lies in the table's sort order, or 0 where statistics do not tell."""
+    if footer.parquet is None:
+        return [0.0]
+    positions = [0.0] * footer.parquet.num_row_groups
+    stored = [leaf.field_id for field in footer.schema.fields for leaf in leaves(field)]
+    order = metadata.sort_order_by_id(metadata.default_sort_order_id)
+    if order and order.fields and order.fields[0].source_id in stored:
+        for number in range(len(positions)):
+            statistics = footer.parquet.row_group(number).column(stored.index(order.fields[0].source_id)).statistics
+            if statistics is not None and statistics.has_min_max and isinstance(statistics.min_raw, int | float):
+                positions[number] = float(statistics.min_raw)
+    return positions
+
+
+def _has_text(column: NestedField) -> bool:
+    return any(isinstance(leaf.field_type, StringType | BinaryType) for leaf in leaves(column))
+
+
+def _decoded_bytes(chunk: pq.ColumnChunkMetaData) -> int:
+    if chunk.physical_type in _WIDTHS:
+        return int(chunk.num_values * _WIDTHS[chunk.physical_type])
+    return int(chunk.total_uncompressed_size + chunk.num_values * _OFFSET_BYTES)
+
+
+def _cursor_bytes(chunk: pq.ColumnChunkMetaData) -> int:
+    compressed = min(chunk.total_compressed_size, STREAM_BUFFER + _PAGE_BYTES)
+    plain = min(chunk.total_uncompressed_size, _PAGE_BYTES + _DICTIONARY_BYTES * chunk.has_dictionary_page)
+    return int(compressed + plain)

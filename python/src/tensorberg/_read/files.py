@@ -1,0 +1,152 @@
+"""Data files, read a few rows at a time whatever the size of the file or of its row groups."""
+
+import os
+import pickle
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from cachetools import LRUCache
+from pyiceberg.io import FileIO
+from pyiceberg.io.pyarrow import pyarrow_to_schema
+from pyiceberg.schema import Schema
+from pyiceberg.table.metadata import TableMetadata
+
+from tensorberg._read.projection import Projection, leaves, needed_leaves
+
+STREAM_BUFFER = 2**19
+_FOOTER_CACHE_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class FileRef:
+    """What is needed to read a data file. `partition` holds identity partition values by field id."""
+
+    path: str
+    format: str
+    rows: int
+    partition: Mapping[int, Any]
+
+
+class Footer(NamedTuple):
+    """A file's schema, and its Parquet metadata. An ORC file has none, and counts as one row group."""
+
+    schema: Schema
+    parquet: pq.FileMetaData | None
+
+    def columns(self, wanted: Schema) -> dict[int, int]:
+        """The position in the file of each leaf that the wanted schema needs, by field id."""
+        needed = {leaf.field_id for leaf in needed_leaves(wanted.as_struct(), self.schema.as_struct())}
+        stored = (leaf.field_id for field in self.schema.fields for leaf in leaves(field))
+        return {field_id: position for position, field_id in enumerate(stored) if field_id in needed}
+
+
+class Files:
+    """Opens the data files of one table. Safe to use from threads, to pickle, and to inherit by fork."""
+
+    def __init__(self, io: FileIO, metadata: TableMetadata) -> None:
+        self._name_mapping, self._format_version = metadata.name_mapping(), metadata.format_version
+        self._io = io
+        self._processes = {os.getpid(): _ProcessState(io)}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_processes": {}}
+
+    @property
+    def io(self) -> FileIO:
+        return self._state().io
+
+    def footer(self, file: FileRef) -> Footer:
+        with self.io.new_input(file.path).open() as stream:
+            return self._footer(file, stream)
+
+    def batches(
+        self, file: FileRef, groups: Sequence[int], wanted: Schema, rows: int, *, prefetch: bool
+    ) -> Generator[pa.RecordBatch, None, None]:
+        """Yields every stored row of the row groups, `rows` at a time, in the wanted schema.
+
+        With `prefetch` their compressed bytes are fetched at once, in few requests. Without it, memory
+        holds one page of each column.
+        """
+        try:
+            with self.io.new_input(file.path).open() as stream:
+                footer = self._footer(file, stream)
+                if footer.parquet is None:
+                    stored = _orc_batches(stream, footer.schema, wanted, rows)
+                else:
+                    reader = pq.ParquetFile(
+                        stream,
+                        metadata=footer.parquet,
+                        pre_buffer=prefetch,
+                        buffer_size=0 if prefetch else STREAM_BUFFER,
+                        page_checksum_verification=True,
+                    )
+                    positions = list(footer.columns(wanted).values()) or [0]
+                    paths = [footer.parquet.schema.column(position).path for position in positions]
+                    stored = reader.iter_batches(rows, list(groups), paths, use_threads=False)
+                yield from map(Projection(wanted, footer.schema, file.partition), _exactly(rows, stored))
+        except Exception as error:
+            error.add_note(f"while reading {file.path}")
+            raise
+
+    def _state(self) -> "_ProcessState":
+        # A forked child must neither use nor close its parent's connections and locks.
+        if (state := self._processes.get(os.getpid())) is None:
+            state = self._processes.setdefault(os.getpid(), _ProcessState(pickle.loads(pickle.dumps(self._io))))
+        return state
+
+    def _footer(self, file: FileRef, stream: Any) -> Footer:
+        state = self._state()
+        with state.lock:
+            if (footer := state.footers.get(file.path)) is not None:
+                return footer
+        if file.format == "PARQUET":
+            reader = pq.ParquetFile(stream)
+            arrow_schema, parquet = reader.schema_arrow, reader.metadata
+        elif file.format == "ORC":
+            from pyarrow import orc
+
+            arrow_schema, parquet = orc.ORCFile(stream).schema, None
+        else:
+            raise ValueError(f"Cannot read {file.path}: {file.format} data files are not supported")
+        schema = pyarrow_to_schema(arrow_schema, self._name_mapping, self._format_version < 3, self._format_version)
+        footer = Footer(schema, parquet)
+        with state.lock:
+            state.footers[file.path] = footer
+        return footer
+
+
+class _ProcessState:
+    def __init__(self, io: FileIO) -> None:
+        self.io = io
+        self.lock = threading.Lock()
+        self.footers: LRUCache[str, Footer] = LRUCache(_FOOTER_CACHE_BYTES, getsizeof=_footer_weight)
+
+
+def _footer_weight(footer: Footer) -> int:
+    return min(_FOOTER_CACHE_BYTES, 4096 + (footer.parquet.serialized_size if footer.parquet else 0))
+
+
+def _orc_batches(stream: Any, stored: Schema, wanted: Schema, rows: int) -> Iterator[pa.RecordBatch]:
+    from pyarrow import orc
+
+    reader = orc.ORCFile(stream)
+    names = [field.name for field in stored.fields if field.field_id in wanted.field_ids]
+    for number in range(reader.nstripes):
+        stripe = reader.read_stripe(number, names or [stored.fields[0].name])
+        yield from pa.Table.from_batches([stripe]).to_batches(rows)
+
+
+def _exactly(rows: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Makes every batch but the last `rows` long: readers may cut one short at a boundary of their own."""
+    rest = None
+    for batch in batches:
+        whole = batch if rest is None else pa.concat_batches([rest, batch])
+        if len(whole) >= rows:
+            yield whole.slice(0, rows)
+        rest = whole if len(whole) < rows else whole.slice(rows) if len(whole) > rows else None
+    if rest is not None and len(rest):
+        yield rest

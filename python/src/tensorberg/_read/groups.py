@@ -1,0 +1,60 @@
+"""Decoded rows of indexed row groups."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from tensorberg._read.files import FileRef, Files
+from tensorberg._read.index import RowGroup
+from tensorberg._read.source import Columns
+
+_BULK_CHUNK_BYTES = 8 * 2**20
+_BULK_PREFETCH_BYTES = 64 * 2**20
+_BULK_THREADS = 8
+
+
+@dataclass(frozen=True)
+class GroupReader:
+    """Reads one row group. It pickles small, so it can travel to another process."""
+
+    files: Files
+    columns: Columns
+    file: FileRef
+    group: RowGroup
+
+    def chunk_rows(self, chunk_bytes: int) -> int:
+        return max(1, chunk_bytes * self.group.rows // self.group.decoded_bytes)
+
+    def stored_chunks(self, rows: int, *, prefetch: bool) -> Generator[pa.RecordBatch, None, None]:
+        """Yields the live rows among each `rows` stored rows, not yet decoded."""
+        mask, left = self.group.mask(), self.group.live
+        batches = self.files.batches(self.file, [self.group.number], self.columns.stored, rows, prefetch=prefetch)
+        with closing(batches):
+            for number, batch in enumerate(batches):
+                live = batch if mask is None else batch.filter(mask[number * rows : (number + 1) * rows])
+                yield live
+                left -= len(live)
+                if not left:
+                    return
+        raise OSError(f"Cannot read {self.file.path}: it holds fewer rows than its metadata says")
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        prefetch = self.group.stored_bytes <= _BULK_PREFETCH_BYTES
+        chunks = self.stored_chunks(self.chunk_rows(_BULK_CHUNK_BYTES), prefetch=prefetch)
+        return (self.columns.decode(chunk) for chunk in chunks if len(chunk))
+
+
+def read_all(readers: Iterable[GroupReader]) -> Iterator[pa.RecordBatch]:
+    """Reads row groups in order, a few of them side by side."""
+    with ThreadPoolExecutor(_BULK_THREADS, "tensorberg-read") as pool:
+        pending: deque[Future[list[pa.RecordBatch]]] = deque()
+        for reader in readers:
+            pending.append(pool.submit(list, reader))
+            if len(pending) > _BULK_THREADS:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()

@@ -1,0 +1,186 @@
+"""The row groups of a scan, with exactly the rows that survive its deletes, filter and limit.
+
+Knowing every count before the first vector is read lets each rank and worker derive the same epoch on its own.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from pyiceberg.io.pyarrow import _read_deletes
+from pyiceberg.schema import Schema
+from pyiceberg.types import BooleanType, IntegerType, LongType
+
+from tensorberg._format.decode import Counts, Mask, null_mask
+from tensorberg._read.estimate import Estimator, sort_position, stored_bytes
+from tensorberg._read.files import Footer
+from tensorberg._read.source import Source, Task
+
+_THREADS = 8
+_SCALAR_ROWS = 16_384
+_PREFETCH_BYTES = 2 * 2**20
+
+
+@dataclass(frozen=True, slots=True)
+class RowGroup:
+    """Row group `number` of the source's task `task`. `live` of its `rows` belong to the scan."""
+
+    task: int
+    number: int
+    rows: int
+    live: int
+    packed_mask: str
+    decoded_bytes: int
+    stored_bytes: int
+    cursor_bytes: int
+    sort_position: float
+
+    def mask(self) -> Mask | None:
+        if not self.packed_mask:
+            return None
+        bits = np.frombuffer(zlib.decompress(base64.b64decode(self.packed_mask)), np.uint8)
+        return np.unpackbits(bits, count=self.rows).view(bool)
+
+    def keeping(self, mask: Mask | None) -> "RowGroup":
+        if mask is None or mask.all():
+            return self
+        packed = base64.b64encode(zlib.compress(np.packbits(mask).tobytes())).decode()
+        return replace(self, live=int(mask.sum()), packed_mask=packed)
+
+    def first(self, count: int) -> "RowGroup":
+        mask = self.mask()
+        return self.keeping(np.arange(self.rows) < count if mask is None else mask & (np.cumsum(mask) <= count))
+
+
+@dataclass(frozen=True)
+class Index:
+    """`with_nulls` names the integer and boolean columns that are NULL in some row of the scan."""
+
+    groups: list[RowGroup]
+    with_nulls: frozenset[str]
+
+    @classmethod
+    def build(cls, source: Source, *, find_nulls: bool = False) -> "Index":
+        builder = _Builder(source)
+        groups = builder.groups()
+        return cls(groups, builder.columns_with_nulls(groups) if find_nulls else frozenset())
+
+    def to_bytes(self) -> bytes:
+        return json.dumps([[astuple(group) for group in self.groups], sorted(self.with_nulls)]).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Index":
+        groups, with_nulls = json.loads(data)
+        return cls([RowGroup(*group) for group in groups], frozenset(with_nulls))
+
+
+class _Builder:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._estimator = Estimator(source)
+        self._deleted: dict[str, dict[str, Counts]] = {}
+        self._suspects: dict[tuple[int, int], set[int]] = {}
+        self._integers = Schema(
+            *(
+                column
+                for column in source.columns.stored.fields
+                if column.optional and isinstance(column.field_type, IntegerType | LongType | BooleanType)
+            )
+        )
+
+    def groups(self) -> list[RowGroup]:
+        wanted, found = self._source.limit, []
+        with closing(self._all_groups()) as groups:
+            while wanted != 0 and (group := next(groups, None)):
+                if wanted is not None:
+                    group = group.first(wanted) if group.live > wanted else group
+                    wanted -= group.live
+                if group.live:
+                    found.append(group)
+        return found
+
+    def columns_with_nulls(self, groups: list[RowGroup]) -> frozenset[str]:
+        found: set[str] = set()
+
+        def look(group: RowGroup) -> None:
+            suspects = self._suspects.get((group.task, group.number), ())
+            columns = [c for c in self._integers.fields if c.field_id in suspects and c.name not in found]
+            if not columns:
+                return
+            file, mask = self._source.tasks[group.task].file, group.mask()
+            batches = self._source.files.batches(file, [group.number], Schema(*columns), _SCALAR_ROWS, prefetch=False)
+            for start, batch in zip(range(0, group.rows, _SCALAR_ROWS), batches, strict=True):
+                live = True if mask is None else mask[start : start + len(batch)]
+                found.update(c.name for c in columns if (null_mask(batch[c.name]) & live).any())
+
+        with ThreadPoolExecutor(_THREADS, "tensorberg-plan") as pool:
+            list(pool.map(look, [group for group in groups if (group.task, group.number) in self._suspects]))
+        return frozenset(found)
+
+    def _all_groups(self) -> Iterator[RowGroup]:
+        tasks = self._source.tasks
+        # Files go a few at a time, so that a limit stops early and few deleted positions are in memory.
+        stride = _THREADS if self._source.limit is not None else 8 * _THREADS
+        with ThreadPoolExecutor(_THREADS, "tensorberg-plan") as pool:
+            for start in range(0, len(tasks), stride):
+                numbers = range(start, min(len(tasks), start + stride))
+                deletes = {delete.file_path: delete for n in numbers for delete in tasks[n].deletes}
+                self._deleted = {path: rows for path, rows in self._deleted.items() if path in deletes}
+                unread = [delete for path, delete in deletes.items() if path not in self._deleted]
+                positions = pool.map(lambda delete: _read_deletes(self._source.files.io, delete), unread)
+                for delete, by_file in zip(unread, positions, strict=True):
+                    self._deleted[delete.file_path] = {
+                        path: rows.cast(pa.int64()).to_numpy() for path, rows in by_file.items()
+                    }
+                for groups in pool.map(self._file_groups, numbers):
+                    yield from groups
+
+    def _file_groups(self, task_number: int) -> list[RowGroup]:
+        task = self._source.tasks[task_number]
+        footer = self._source.files.footer(task.file)
+        parquet = footer.parquet
+        sizes = [parquet.row_group(n).num_rows for n in range(parquet.num_row_groups)] if parquet else [task.file.rows]
+        live = self._live_rows(task, footer, sizes)
+        estimates = self._estimator.row_groups(task.file, footer)
+        positions = sort_position(self._source.metadata, footer)
+        groups, start = [], 0
+        for number, rows in enumerate(sizes):
+            group = RowGroup(task_number, number, rows, rows, "", *estimates[number], positions[number])
+            groups.append(group.keeping(None if live is None else live[start : start + rows]))
+            start += rows
+        self._note_possible_nulls(task_number, footer, len(sizes))
+        return groups
+
+    def _live_rows(self, task: Task, footer: Footer, sizes: list[int]) -> Mask | None:
+        if not task.deletes and not task.filtered:
+            return None
+        live = np.ones(sum(sizes), dtype=bool)
+        if task.filtered:
+            row_filter, start = self._source.row_filter, 0
+            small = sum(stored_bytes(footer, row_filter.schema)) <= _PREFETCH_BYTES
+            numbers = range(len(sizes))
+            for batch in self._source.files.batches(
+                task.file, numbers, row_filter.schema, _SCALAR_ROWS, prefetch=small
+            ):
+                live[start : start + len(batch)] = row_filter.matches(batch)
+                start += len(batch)
+        for delete in task.deletes:
+            if (positions := self._deleted[delete.file_path].get(task.file.path)) is not None:
+                live[positions[positions < len(live)]] = False
+        return live
+
+    def _note_possible_nulls(self, task_number: int, footer: Footer, groups: int) -> None:
+        positions = footer.columns(self._integers)
+        for number in range(groups):
+            for field_id in self._integers.field_ids:
+                if footer.parquet is not None and field_id in positions:
+                    statistics = footer.parquet.row_group(number).column(positions[field_id]).statistics
+                    if statistics is not None and statistics.has_null_count and statistics.null_count == 0:
+                        continue
+                self._suspects.setdefault((task_number, number), set()).add(field_id)
