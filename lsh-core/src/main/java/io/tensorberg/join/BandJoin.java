@@ -1,0 +1,135 @@
+package io.tensorberg.join;
+
+import io.tensorberg.tensor.SplitMix;
+import java.util.stream.IntStream;
+import java.util.SplittableRandom;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import java.util.Arrays;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
+/**
+ * The subquadratic join. For each of several bands, a band being some random bits of the signature,
+ * the right rows are sorted by those bits and merged with the left rows that agree on them. A pair
+ * belongs to the first band on which it agrees, so none is found twice.
+ */
+final class BandJoin {
+  private static final int WORDS = Signatures.WORDS;
+  private static final int WORK_PER_STEP = 4096;
+
+  private final Sketch sketch;
+  private final Odds odds;
+  private final int[] bandsOf;
+  private final int[] cuts;
+  private final long[] masks;
+  private final int shift;
+  private final int[] starts;
+  private final int[] slots;
+  private final int[] sortedRows;
+  private final long[] sortedWords;
+
+  /** Each left row takes the bands that it needs. A row that needs too many is scanned instead. */
+  static Sweep sweep(Sketch sketch, Odds odds, int bandBits, int bands) {
+    BandJoin join = new BandJoin(sketch, odds, bandBits, bands);
+    int[] rest = IntStream.range(0, sketch.left.size()).filter(i -> join.bandsOf[i] < 0).toArray();
+    return Sweep.chain(
+        bands + 1, band -> band < bands ? join.merge(band) : new SketchScan(sketch, odds, rest));
+  }
+
+  private BandJoin(Sketch sketch, Odds odds, int bandBits, int bands) {
+    this.sketch = sketch;
+    this.odds = odds;
+    bandsOf = new int[sketch.left.size()];
+    cuts = new int[bandsOf.length];
+    Int2IntMap byLevel = new Int2IntOpenHashMap();
+    for (int i = 0; i < bandsOf.length; i++) {
+      int level = sketch.level(i, sketch.pairing.radius(i));
+      int needed = byLevel.computeIfAbsent(level, (int unused) -> odds.bands(level, bandBits));
+      bandsOf[i] = needed <= bands ? needed : -1;
+      cuts[i] = odds.cut(level);
+    }
+    masks = new long[bands * WORDS];
+    SplittableRandom random = new SplittableRandom(bandBits);
+    for (int band = 0; band < bands; band++) {
+      for (int bit : random.ints(0, Signatures.BITS).distinct().limit(bandBits).toArray()) {
+        masks[band * WORDS + (bit >> 6)] |= 1L << bit;
+      }
+    }
+    int size = sketch.right.size();
+    int slotBits = Math.min(bandBits + 3, Integer.SIZE - Integer.numberOfLeadingZeros(size));
+    shift = Long.SIZE - slotBits;
+    starts = new int[(1 << slotBits) + 1];
+    slots = new int[size];
+    sortedRows = new int[size];
+    sortedWords = new long[size * WORDS];
+  }
+
+  private int slot(long[] words, int row, int band) {
+    long hash = 0;
+    for (int w = 0; w < WORDS; w++) {
+      hash = (hash ^ (hash >>> 29) ^ (words[row * WORDS + w] & masks[band * WORDS + w]));
+      hash *= 0x9E3779B97F4A7C15L;
+    }
+    return (int) (SplitMix.mix(hash) >>> shift);
+  }
+
+  private Sweep merge(int band) {
+    long[] words = sketch.right.words;
+    Arrays.fill(starts, 0);
+    for (int j = 0; j < slots.length; j++) {
+      slots[j] = slot(words, j, band);
+      starts[slots[j]]++;
+    }
+    for (int s = 1; s < starts.length; s++) {
+      starts[s] += starts[s - 1];
+    }
+    // Filling each slot from its end leaves its rows in descending order.
+    for (int j = 0; j < slots.length; j++) {
+      int at = --starts[slots[j]];
+      sortedRows[at] = j;
+      for (int w = 0; w < WORDS; w++) {
+        sortedWords[at * WORDS + w] = words[j * WORDS + w];
+      }
+    }
+    return new Sweep() {
+      private int next;
+
+      @Override
+      public boolean step() {
+        int first = next;
+        for (int work = 0; work < WORK_PER_STEP && next < bandsOf.length; next++) {
+          work += band < bandsOf[next] ? 1 + probe(next, band) : 0;
+        }
+        return next > first;
+      }
+    };
+  }
+
+  private int probe(int i, int band) {
+    long[] words = sketch.left.words;
+    int slot = slot(words, i, band);
+    int first = sketch.pairing.first(i);
+    int cut = cuts[i];
+    int end = starts[slot + 1];
+    for (int at = starts[slot]; at < end && (first == 0 || sortedRows[at] >= first); at++) {
+      int differing = Signatures.differing(words, i, sortedWords, at);
+      if (differing <= cut && firstAgreement(i, at, band) == band) {
+        sketch.checkIfAlike(i, sortedRows[at], differing, odds);
+      }
+    }
+    return end - starts[slot];
+  }
+
+  private int firstAgreement(int i, int at, int last) {
+    long[] words = sketch.left.words;
+    int band = 0;
+    for (; band <= last; band++) {
+      long clash = 0;
+      for (int w = 0; w < WORDS; w++) {
+        clash |= (words[i * WORDS + w] ^ sortedWords[at * WORDS + w]) & masks[band * WORDS + w];
+      }
+      if (clash == 0) {
+        break;
+      }
+    }
+    return band;
+  }
+}

@@ -1,0 +1,48 @@
+package io.tensorberg.join;
+
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.Arrays;
+import io.tensorberg.tensor.Tensor;
+/** Some rows in memory. Each has an id, by which a {@link Sink} hears of it. */
+public final class Block {
+  final Tensor[] rows;
+  final int[] ids;
+
+  private Block(Tensor[] rows, int[] ids) {
+    this.rows = rows;
+    this.ids = ids;
+  }
+
+  /** A block whose ids are the rows' positions. */
+  public static Block of(List<Tensor> rows) {
+    return new Block(rows.toArray(Tensor[]::new), IntStream.range(0, rows.size()).toArray());
+  }
+
+  /** Roughly the heap that a row and the most that any method derives from it take together. */
+  public static long footprint(Tensor row) {
+    long values = row.values().length;
+    long derived = row.isDense() ? 4 * values : Math.min(8L * row.dim(), 64 * values);
+    return row.heapBytes() + derived + 160;
+  }
+
+  public int size() {
+    return rows.length;
+  }
+
+  Block select(int[] positions) {
+    Tensor[] chosen = new Tensor[positions.length];
+    Arrays.setAll(chosen, i -> rows[positions[i]]);
+    return new Block(chosen, Arrays.stream(positions).map(i -> ids[i]).toArray());
+  }
+
+  Block filter(IntPredicate keep) {
+    int[] positions = IntStream.range(0, size()).filter(keep).toArray();
+    return positions.length == size() ? this : select(positions);
+  }
+
+  long storedValues() {
+    return Arrays.stream(rows).mapToLong(row -> row.values().length).sum();
+  }
+}

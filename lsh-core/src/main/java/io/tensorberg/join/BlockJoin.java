@@ -1,0 +1,113 @@
+package io.tensorberg.join;
+
+import java.util.stream.Stream;
+import java.util.function.Function;
+import java.io.Serializable;
+import io.tensorberg.kernel.Kernels;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Checks;
+import java.util.Arrays;
+/**
+ * Joins blocks of rows in memory, by whichever method their own rows show to be cheapest.
+ *
+ * <p>Passing one block as both sides asks for each unordered pair once, in either order, a row's
+ * pair with itself included.
+ *
+ * @param recall the least chance with which each wanted pair is found
+ */
+public record BlockJoin(Metric metric, double recall) implements Serializable {
+  /** Below this many pairs for each row, preparing rows costs more than it saves. */
+  private static final int DENSE_PAIRS_PER_ROW = 8;
+
+  private static final int SPARSE_PAIRS_PER_ROW = 2;
+  private static final int MAX_DENSE_DIM = 1 << 16;
+
+  /** What trying signatures costs. A cheaper exact method runs without that. */
+  private static final double TRIAL_NANOS = 3e7;
+
+  public Sweep sweep(Block left, Block right, Sink sink) {
+    return method(left, right, sink).start().get();
+  }
+
+  /** Joins only rows with equal keys, which are given in the order of the blocks' rows. */
+  public Sweep sweepSameKey(Block left, long[] leftKeys, Block right, long[] rightKeys, Sink sink) {
+    KeyGroups groups = new KeyGroups(leftKeys, rightKeys);
+    return Sweep.chain(
+        groups.count(),
+        g -> {
+          Block group = left.select(groups.left(g));
+          return sweep(group, left == right ? group : right.select(groups.right(g)), sink);
+        });
+  }
+
+  private Method method(Block left, Block right, Sink sink) {
+    Pairing pairing = new Pairing(left, right, left == right, metric, sink);
+    if (left.size() > 0 && right.size() > 0) {
+      int dim = pairing.dim();
+      Stream.concat(Arrays.stream(left.rows), Arrays.stream(right.rows))
+          .forEach(row -> Checks.sameDim(dim, row.dim()));
+    }
+    if (metric == Metric.COSINE) {
+      pairing = pairing.with(withDirection(left), withDirection(right));
+    }
+    if (pairing.pairs() == 0 || !(pairing.maxRadius() >= 0)) {
+      return new Method(0, () -> () -> false);
+    }
+    boolean dense = pairing.dim() <= Math.min(MAX_DENSE_DIM, 32 + 8 * pairing.storedValues());
+    return dense && metric != Metric.JACCARD ? dense(pairing) : sparse(pairing);
+  }
+
+  private static Block withDirection(Block block) {
+    return block.filter(i -> Kernels.get().maxAbs(block.rows[i].values()) > 0);
+  }
+
+  private Method dense(Pairing pairing) {
+    if (pairing.pairs() <= pairing.rows()) {
+      return new Method(0, () -> pairing.everyPair(pairing::check));
+    }
+    DenseSpace space = new DenseSpace(pairing);
+    if (pairing.pairs() < 4096 + DENSE_PAIRS_PER_ROW * pairing.rows()) {
+      return new Method(0, () -> pairing.everyPair(space::check));
+    }
+    DenseTrial trial = new DenseTrial(space);
+    double rowNanos = 300 + space.dim * (0.3 + Signatures.BITS * DenseTrial.FMA_NANOS);
+    Method approximate =
+        approximate(
+            pairing,
+            trial.quick(),
+            rows -> Sketch.of(rows == pairing ? space : new DenseSpace(rows)),
+            rowNanos,
+            space.checkNanos());
+    return trial.improve(approximate);
+  }
+
+  private Method sparse(Pairing pairing) {
+    if (pairing.pairs() < 32 + SPARSE_PAIRS_PER_ROW * pairing.rows()) {
+      return new Method(0, () -> pairing.everyPair(pairing::check));
+    }
+    Terms terms = new Terms(pairing);
+    double values = pairing.storedValues();
+    boolean fixed = pairing.sink().neighbours() == 0;
+    Method exact = PostingScan.method(terms);
+    if (metric != Metric.JACCARD) {
+      exact = fixed ? exact.orCheaper(WeightPrefixJoin.method(terms)) : exact;
+    } else {
+      exact = fixed && pairing.maxRadius() < 1 ? exact.orCheaper(SetPrefixJoin.method(terms)) : exact;
+      exact = pairing.dim() <= 64 * values ? exact.orCheaper(BitsetScan.method(pairing)) : exact;
+    }
+    return approximate(pairing, exact, Sketch::ofSparse, 300 + 400 * values, 50 + 6 * values);
+  }
+
+  /** The cheaper of an exact method and the best one on signatures, if the recall allows those. */
+  private Method approximate(
+      Pairing pairing,
+      Method exact,
+      Function<Pairing, Sketch> signer,
+      double rowNanos,
+      double checkNanos) {
+    double signing = pairing.rows() * rowNanos;
+    return recall == 1 || exact.nanos() < signing + TRIAL_NANOS
+        ? exact
+        : exact.orCheaper(new SketchTrial(pairing, signer, signing, checkNanos, 1 - recall).best());
+  }
+}

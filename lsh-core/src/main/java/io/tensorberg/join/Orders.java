@@ -1,0 +1,52 @@
+package io.tensorberg.join;
+
+import java.util.SplittableRandom;
+import java.util.Arrays;
+/** Samples and sort orders, as arrays of positions. */
+final class Orders {
+  private Orders() {}
+
+  /** Up to {@code wanted} distinct positions, one from each equal stretch, fixed by the seed. */
+  static int[] sample(int size, int wanted, long seed) {
+    int count = Math.min(size, wanted);
+    SplittableRandom random = new SplittableRandom(seed);
+    int[] positions = new int[count];
+    for (int i = 0; i < count; i++) {
+      positions[i] = (int) random.nextLong((long) i * size / count, (i + 1L) * size / count);
+    }
+    return positions;
+  }
+
+  /** The positions in ascending order of their keys. */
+  static int[] ascending(float[] keys) {
+    long[] entries = new long[keys.length];
+    for (int i = 0; i < keys.length; i++) {
+      int bits = Float.floatToRawIntBits(keys[i]);
+      entries[i] = (long) (bits ^ (bits >> 31 & Integer.MAX_VALUE)) << 32 | i;
+    }
+    Arrays.sort(entries);
+    return Arrays.stream(entries).mapToInt(entry -> (int) entry).toArray();
+  }
+
+  static float[] arrange(float[] values, int[] order) {
+    float[] arranged = new float[order.length];
+    for (int i = 0; i < order.length; i++) {
+      arranged[i] = values[order[i]];
+    }
+    return arranged;
+  }
+
+  /** The first position in {@code [from, to)} of ascending keys whose key is not below a bound. */
+  static int lowerBound(float[] keys, int from, int to, double bound) {
+    int low = from;
+    for (int high = to; low < high; ) {
+      int middle = (low + high) >>> 1;
+      if (keys[middle] < bound) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+}

@@ -1,0 +1,81 @@
+package io.tensorberg.join;
+
+import java.util.stream.IntStream;
+import io.tensorberg.tensor.Metric;
+/**
+ * Two blocks to join, with rows named by position. Every method ends in {@link #decide}, so all
+ * agree with {@link Metric#distance} about every pair.
+ *
+ * @param self whether both are one block, whose unordered pairs are wanted once each
+ */
+record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) {
+  double pairs() {
+    return left.size() * (self ? (right.size() + 1) / 2.0 : right.size());
+  }
+
+  /** The rows that a method has to prepare. */
+  int rows() {
+    return left.size() + (self ? 0 : right.size());
+  }
+
+  /** How many right rows a trial of a method can afford. It takes an eighth as many left ones. */
+  int sampleSize() {
+    return (int) Math.min(1024, 32 + Math.sqrt(pairs()) / 16);
+  }
+
+  /** The mean number of values that a row stores. */
+  double storedValues() {
+    return (double) (left.storedValues() + right.storedValues()) / (left.size() + right.size());
+  }
+
+  int dim() {
+    return left.rows[0].dim();
+  }
+
+  double radius(int i) {
+    return sink.radius(left.ids[i]);
+  }
+
+  double maxRadius() {
+    return IntStream.range(0, left.size()).mapToDouble(this::radius).max().orElse(-1);
+  }
+
+  /** The first right row that left row i has to meet, if both sides are in the same order. */
+  int first(int i) {
+    return self ? i : 0;
+  }
+
+  void decide(int i, int j) {
+    double distance = metric.distance(left.rows[i], right.rows[j]);
+    if (distance <= radius(i)) {
+      sink.add(left.ids[i], right.ids[j], distance);
+    }
+  }
+
+  /** Counts a candidate, and decides it. */
+  void check(int i, int j) {
+    sink.candidates++;
+    decide(i, j);
+  }
+
+  /** The same join over other rows. */
+  Pairing with(Block newLeft, Block newRight) {
+    return new Pairing(newLeft, self ? newLeft : newRight, self, metric, sink);
+  }
+
+  /** Compares every pair. */
+  Sweep everyPair(PairCheck check) {
+    return Sweep.over(
+        left.size(),
+        i -> {
+          for (int j = first(i); j < right.size() && radius(i) >= 0; j++) {
+            check.check(i, j);
+          }
+        });
+  }
+
+  /** Takes a candidate through whatever remains to decide it. */
+  interface PairCheck {
+    void check(int i, int j);
+  }
+}

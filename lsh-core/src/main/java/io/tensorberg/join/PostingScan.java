@@ -1,0 +1,67 @@
+package io.tensorberg.join;
+
+import java.util.stream.IntStream;
+import java.util.Arrays;
+import io.tensorberg.tensor.Metric;
+/**
+ * Scores each left row against all right rows through full inverted lists. It needs no radius, so
+ * it serves nearest neighbours, and thresholds so wide that a prefix is most of a row.
+ */
+final class PostingScan {
+  private final Terms terms;
+  private final Postings postings;
+  private final float[] weights;
+  private final double[] dots;
+
+  static Method method(Terms terms) {
+    double meetings = terms.meetings(terms.left::length, terms.right::length);
+    return new Method(
+        meetings + 1.5 * terms.pairing.pairs(),
+        () -> Sweep.over(terms.left.size(), new PostingScan(terms)::probe));
+  }
+
+  private PostingScan(Terms terms) {
+    this.terms = terms;
+    Terms.Side right = terms.right;
+    int[] order = IntStream.range(0, right.size()).toArray();
+    postings = new Postings(right, terms.count, order, right::length);
+    weights = Orders.arrange(right.weights, postings.entries);
+    dots = new double[right.size()];
+  }
+
+  private void probe(int i) {
+    Pairing pairing = terms.pairing;
+    if (pairing.radius(i) < 0) {
+      return;
+    }
+    int first = pairing.first(i);
+    Arrays.fill(dots, first, dots.length, 0);
+    for (int e = terms.left.starts[i]; e < terms.left.starts[i + 1]; e++) {
+      int term = terms.left.terms[e];
+      double weight = terms.left.weights[e];
+      for (int at = postings.seek(term, first), end = postings.starts[term + 1]; at < end; at++) {
+        dots[postings.ranks[at]] += weight * weights[at];
+      }
+    }
+    boolean sets = pairing.metric() == Metric.JACCARD;
+    double square = terms.left.squares[i];
+    double[] squares = terms.right.squares;
+    double limit = limit(i, sets);
+    for (int j = first; j < dots.length; j++) {
+      double apart = square + squares[j] - 2 * dots[j];
+      if ((sets ? apart / (apart + dots[j]) : apart) <= limit) {
+        pairing.check(i, j);
+        limit = limit(i, sets);
+      }
+    }
+  }
+
+  private double limit(int i, boolean sets) {
+    double radius = terms.pairing.radius(i);
+    if (sets || radius < 0) {
+      return radius;
+    }
+    double reach = terms.reach(radius, Math.sqrt(terms.left.squares[i]));
+    return reach * reach;
+  }
+}

@@ -1,0 +1,21 @@
+package io.tensorberg.join;
+
+/** Says how far each left row looks, and receives the pairs within that distance. */
+public abstract class Sink {
+  long candidates;
+
+  Sink() {}
+
+  /** The pairs that no bound could rule out, and whose vectors were compared in full. */
+  public long candidates() {
+    return candidates;
+  }
+
+  /** The largest distance wanted for a left row. It never grows, and if negative wants nothing. */
+  abstract double radius(int left);
+
+  /** How many neighbours a left row keeps, or 0 if it keeps all within its radius. */
+  abstract int neighbours();
+
+  abstract void add(int left, int right, double distance);
+}

@@ -1,0 +1,129 @@
+package io.tensorberg.join;
+
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+/**
+ * Compares every pair of signatures, and checks those that are alike. The most alike go first, so
+ * that a search for neighbours has its final radius early.
+ */
+final class SketchScan implements Sweep {
+  private static final int BATCH = 16;
+  private static final int RUN = 1024;
+  private static final int SAMPLE = 512;
+
+  private final Sketch sketch;
+  private final Odds odds;
+  private final int[] rows;
+  private final int[] sample;
+  private final int[] limits = new int[BATCH];
+  private final List<IntArrayList> alike = Stream.generate(IntArrayList::new).limit(BATCH).toList();
+  private final int[] found = new int[RUN];
+  private int next;
+
+  /** A sweep for some of the left rows. */
+  SketchScan(Sketch sketch, Odds odds, int[] rows) {
+    this.sketch = sketch;
+    this.odds = odds;
+    this.rows = rows;
+    sample = Orders.sample(sketch.right.size(), SAMPLE, 5);
+  }
+
+  @Override
+  public boolean step() {
+    if (next == rows.length) {
+      return false;
+    }
+    int slot = next % BATCH;
+    if (slot == 0) {
+      scanBatch();
+    }
+    int i = rows[next++];
+    checkInOrder(i, alike.get(slot));
+    if (cut(i) > limits[slot]) {
+      for (int j = sketch.pairing.first(i); j < sketch.right.size(); j++) {
+        int differing = sketch.differing(i, j);
+        if (differing > limits[slot]) {
+          sketch.checkIfAlike(i, j, differing, odds);
+        }
+      }
+    }
+    return true;
+  }
+
+  private int cut(int i) {
+    return odds.cut(sketch.level(i, sketch.pairing.radius(i)));
+  }
+
+  private void scanBatch() {
+    int count = Math.min(BATCH, rows.length - next);
+    for (int slot = 0; slot < count; slot++) {
+      int i = rows[next + slot];
+      boolean shrinks = sketch.pairing.sink().neighbours() > 0;
+      limits[slot] = shrinks ? Math.min(cut(i), likelyCut(i)) : cut(i);
+      alike.get(slot).clear();
+    }
+    for (int start = 0; start < sketch.right.size(); start += RUN) {
+      int end = Math.min(sketch.right.size(), start + RUN);
+      for (int slot = 0; slot < count; slot++) {
+        int i = rows[next + slot];
+        int hits = scan(i, Math.max(start, sketch.pairing.first(i)), end, limits[slot]);
+        alike.get(slot).addElements(alike.get(slot).size(), found, 0, hits);
+      }
+    }
+  }
+
+  /** A cut that a few percent of the rows pass. If the final one is wider, a second scan follows. */
+  private int likelyCut(int i) {
+    int[] counts = new int[Signatures.BITS + 1];
+    for (int j : sample) {
+      counts[sketch.differing(i, j)]++;
+    }
+    int cut = 0;
+    for (int passed = counts[0]; passed <= sample.length / 24; passed += counts[cut]) {
+      cut++;
+    }
+    return cut;
+  }
+
+  private int scan(int i, int start, int end, int limit) {
+    long[] words = sketch.right.words;
+    long a = sketch.left.words[i * Signatures.WORDS];
+    long b = sketch.left.words[i * Signatures.WORDS + 1];
+    long c = sketch.left.words[i * Signatures.WORDS + 2];
+    long d = sketch.left.words[i * Signatures.WORDS + 3];
+    int hits = 0;
+    for (int at = start * Signatures.WORDS; at < end * Signatures.WORDS; at += Signatures.WORDS) {
+      int differing =
+          Long.bitCount(a ^ words[at])
+              + Long.bitCount(b ^ words[at + 1])
+              + Long.bitCount(c ^ words[at + 2])
+              + Long.bitCount(d ^ words[at + 3]);
+      if (differing <= limit) {
+        found[hits++] = at / Signatures.WORDS;
+      }
+    }
+    return hits;
+  }
+
+  private void checkInOrder(int i, IntArrayList candidates) {
+    int[] differing = new int[candidates.size()];
+    int[] ends = new int[Signatures.BITS + 2];
+    for (int c = 0; c < differing.length; c++) {
+      differing[c] = sketch.differing(i, candidates.getInt(c));
+      ends[differing[c] + 1]++;
+    }
+    for (int h = 1; h < ends.length; h++) {
+      ends[h] += ends[h - 1];
+    }
+    int[] sorted = new int[differing.length];
+    for (int c = 0; c < differing.length; c++) {
+      sorted[ends[differing[c]]++] = candidates.getInt(c);
+    }
+    for (int h = 0, c = 0; c < sorted.length && (c == ends[h] || h <= cut(i)); h++) {
+      for (; c < ends[h]; c++) {
+        sketch.checkIfAlike(i, sorted[c], h, odds);
+      }
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package io.tensorberg.plan;
+
+import io.tensorberg.lsh.Pruning;
+import java.util.ArrayList;
+import java.util.Map;
+import java.util.List;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Arrays;
+/** Which runs of two sides can hold a match, as one row of bits for each left run. */
+final class Overlaps {
+  final Runs left;
+  final Runs right;
+  final List<BitSet> partners = new ArrayList<>();
+
+  Overlaps(Runs left, Runs right, Pruning pruning) {
+    this.left = left;
+    this.right = right;
+    for (int l = 0; l < left.size(); l++) {
+      BitSet row = new BitSet(right.size());
+      for (int r = 0; r < right.size(); r++) {
+        // A self-join's matrix must be symmetric, whichever way a bound rounds.
+        row.set(
+            r,
+            left == right && r < l
+                ? partners.get(r).get(l)
+                : pruning.mayMatch(left.totals.get(l).extent(), right.totals.get(r).extent()));
+      }
+      partners.add(row);
+    }
+  }
+
+  /** The pairs of buckets that are present, and those of them that are kept. */
+  TaskPlan.BucketPairs bucketPairs() {
+    int[] leftBuckets = buckets(left);
+    int[] rightBuckets = buckets(right);
+    BitSet kept = new BitSet();
+    for (int l = 0; l < leftBuckets.length; l++) {
+      int row = leftBuckets[l] * Runs.MAX;
+      partners.get(l).stream().forEach(r -> kept.set(row + rightBuckets[r]));
+    }
+    long all =
+        Arrays.stream(leftBuckets).distinct().count()
+            * Arrays.stream(rightBuckets).distinct().count();
+    return new TaskPlan.BucketPairs(kept.cardinality(), all);
+  }
+
+  /** Numbers the runs' buckets. Runs with no index count as one bucket. */
+  private static int[] buckets(Runs runs) {
+    Map<List<Integer>, Integer> numbers = new HashMap<>();
+    return runs.totals.stream()
+        .map(Piece::extent)
+        .map(e -> e == null ? List.<Integer>of() : List.of(e.buckets(), e.minBucket()))
+        .mapToInt(bucket -> numbers.computeIfAbsent(bucket, unused -> numbers.size()))
+        .toArray();
+  }
+}

@@ -1,0 +1,173 @@
+package io.tensorberg.plan;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Collection;
+import java.util.BitSet;
+import java.util.stream.IntStream;
+import java.util.Comparator;
+/** A tile while it is being planned: some runs of each side, trimmed to those with a partner. */
+final class Region {
+  /** Comparing one row with this many others costs about as much as reading it. */
+  private static final double PAIRS_PER_READ = 8192;
+
+  /** What a row costs to read, in bytes, beyond its size. */
+  private static final double ROW_BYTES = 64;
+
+  private static final int MAX_SLICES = 1 << 12;
+
+  final boolean diagonal;
+  final double leftBytes;
+  final double rightBytes;
+  final double readBytes;
+  final double work;
+  private final Overlaps overlaps;
+  private final boolean keyed;
+  private final BitSet left = new BitSet();
+  private final BitSet right = new BitSet();
+  private final Slice leftSlice;
+  private final Slice rightSlice;
+
+  static Region whole(Overlaps overlaps, boolean keyed) {
+    BitSet left = new BitSet();
+    left.set(0, overlaps.left.size());
+    BitSet right = new BitSet();
+    right.set(0, overlaps.right.size());
+    boolean self = overlaps.left == overlaps.right;
+    return new Region(overlaps, keyed, left, Slice.WHOLE, right, Slice.WHOLE, self);
+  }
+
+  private Region(
+      Overlaps overlaps,
+      boolean keyed,
+      BitSet leftRuns,
+      Slice leftSlice,
+      BitSet rightRuns,
+      Slice rightSlice,
+      boolean diagonal) {
+    this.overlaps = overlaps;
+    this.keyed = keyed;
+    this.leftSlice = leftSlice;
+    this.rightSlice = rightSlice;
+    this.diagonal = diagonal;
+    double keptPairs = 0;
+    for (int l : leftRuns.stream().toArray()) {
+      BitSet partners = (BitSet) overlaps.partners.get(l).clone();
+      partners.and(rightRuns);
+      left.set(l, !partners.isEmpty());
+      right.or(partners);
+      keptPairs += keyed ? overlaps.left.rows(l) * overlaps.right.rows(partners) : 0;
+    }
+    double leftRows = overlaps.left.rows(left);
+    double rightRows = overlaps.right.rows(right);
+    double allLeft = overlaps.left.bytes(left);
+    double allRight = overlaps.right.bytes(right);
+    leftBytes = allLeft / leftSlice.count();
+    rightBytes = allRight / rightSlice.count();
+    readBytes = diagonal ? allLeft : allLeft + allRight;
+    double rowBytes = ROW_BYTES + (allLeft + allRight) / Math.max(1, leftRows + rightRows);
+    double pairs =
+        (keyed ? keptPairs : leftRows * rightRows)
+            / leftSlice.count()
+            / rightSlice.count()
+            / (diagonal ? 2 : 1);
+    // Rows outside a slice are decoded and dropped, and only those inside it are prepared.
+    double held = diagonal ? leftBytes : leftBytes + rightBytes;
+    work = (readBytes + held) / 2 + pairs * rowBytes / PAIRS_PER_READ;
+  }
+
+  boolean isEmpty() {
+    return left.isEmpty();
+  }
+
+  /**
+   * The cheapest way to divide this region, or nothing if there is none.
+   *
+   * @param belowBuckets whether the rows of one bucket may be parted
+   */
+  List<Region> divide(boolean belowBuckets) {
+    List<List<Region>> ways = new ArrayList<>();
+    for (Halves halves : halves(overlaps.left, left, leftSlice, belowBuckets)) {
+      ways.add(
+          diagonal
+              ? List.of(
+                  region(halves.first, halves.first, true),
+                  region(halves.second, halves.second, true),
+                  region(halves.first, halves.second, false))
+              : List.of(
+                  region(halves.first, new Half(right, rightSlice), false),
+                  region(halves.second, new Half(right, rightSlice), false)));
+    }
+    if (!diagonal) {
+      for (Halves halves : halves(overlaps.right, right, rightSlice, belowBuckets)) {
+        ways.add(
+            List.of(
+                region(new Half(left, leftSlice), halves.first, false),
+                region(new Half(left, leftSlice), halves.second, false)));
+      }
+    }
+    return ways.stream()
+        .map(parts -> parts.stream().filter(part -> !part.isEmpty()).toList())
+        .min(Comparator.comparingDouble(Region::badness))
+        .orElse(List.of());
+  }
+
+  /** All the work, and once more the heaviest part's, which keeps the parts even. */
+  private static double badness(List<Region> parts) {
+    return work(parts) + parts.stream().mapToDouble(part -> part.work).max().orElse(0);
+  }
+
+  static double work(Collection<Region> regions) {
+    return regions.stream().mapToDouble(region -> region.work).sum();
+  }
+
+  private record Half(BitSet runs, Slice slice) {}
+
+  private record Halves(Half first, Half second) {}
+
+  private Region region(Half a, Half b, boolean onDiagonal) {
+    return new Region(overlaps, keyed, a.runs, a.slice, b.runs, b.slice, onDiagonal);
+  }
+
+  /** Cuts near the middle between buckets, between runs, and through the runs. */
+  private static List<Halves> halves(Runs runs, BitSet chosen, Slice slice, boolean belowBuckets) {
+    List<Halves> ways = new ArrayList<>();
+    int betweenBuckets = middle(runs, chosen, true);
+    int betweenRuns = belowBuckets ? middle(runs, chosen, false) : -1;
+    for (int cut : IntStream.of(betweenBuckets, betweenRuns).distinct().toArray()) {
+      if (cut >= 0) {
+        BitSet second = (BitSet) chosen.clone();
+        second.clear(0, cut);
+        ways.add(new Halves(new Half(chosen.get(0, cut), slice), new Half(second, slice)));
+      }
+    }
+    if (belowBuckets && slice.count() < MAX_SLICES && runs.rows(chosen) >= 2.0 * slice.count()) {
+      ways.add(new Halves(new Half(chosen, slice.half(0)), new Half(chosen, slice.half(1))));
+    }
+    return ways;
+  }
+
+  private static int middle(Runs runs, BitSet chosen, boolean betweenBuckets) {
+    double excess = -runs.rows(chosen) / 2;
+    double least = Double.POSITIVE_INFINITY;
+    int cut = -1;
+    int previous = -1;
+    for (int run : chosen.stream().toArray()) {
+      boolean allowed = previous >= 0 && !(betweenBuckets && runs.inOneBucket(previous, run));
+      if (allowed && Math.abs(excess) < least) {
+        least = Math.abs(excess);
+        cut = run;
+      }
+      excess += runs.rows(run);
+      previous = run;
+    }
+    return cut;
+  }
+
+  Tile tile() {
+    return new Tile(
+        new Tile.Part(overlaps.left.members(left), leftSlice, leftBytes),
+        new Tile.Part(overlaps.right.members(right), rightSlice, rightBytes),
+        diagonal);
+  }
+}

@@ -1,0 +1,122 @@
+package io.tensorberg.join;
+
+import io.tensorberg.tensor.Metric;
+import org.junit.jupiter.params.provider.ValueSource;
+import java.util.HashSet;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import org.junit.jupiter.params.provider.EnumSource;
+import io.tensorberg.lsh.Recall;
+import java.util.stream.IntStream;
+import io.tensorberg.tensor.Tensor;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+/** The promise at its hardest: every true pair lies just inside the radius. */
+class RecallTest {
+  private static final int PAIRS = 4000;
+
+  private enum Data {
+    DENSE_EUCLIDEAN(Metric.EUCLIDEAN, 64, 0.6),
+    DENSE_COSINE(Metric.COSINE, 64, 0.18),
+    SPARSE_EUCLIDEAN(Metric.EUCLIDEAN, 1 << 20, 0.6),
+    SPARSE_COSINE(Metric.COSINE, 1 << 20, 0.18),
+    SETS(Metric.JACCARD, 1 << 20, 0.4);
+
+    final Metric metric;
+    final int dim;
+    final double radius;
+
+    Data(Metric metric, int dim, double radius) {
+      this.metric = metric;
+      this.dim = dim;
+      this.radius = radius + 1e-5;
+    }
+
+    /** Unit vectors 0.6 apart, or sets of 32 that share 24. */
+    List<Tensor> pair(Random random) {
+      int[] positions = random.ints(0, dim).distinct().limit(64).toArray();
+      if (this == SETS) {
+        float[] ones = new float[32];
+        Arrays.fill(ones, 1);
+        return List.of(
+            Tensor.sparse(dim, Arrays.copyOfRange(positions, 0, 32), ones),
+            Tensor.sparse(dim, Arrays.copyOfRange(positions, 8, 40), ones));
+      }
+      float[] a = new float[64];
+      float[] b = new float[64];
+      for (int k = 0; k < 64; k += 2) {
+        a[k] = (float) random.nextGaussian();
+        a[k + 1] = (float) random.nextGaussian();
+        double sine = Math.sqrt(1 - 0.82 * 0.82) * (random.nextBoolean() ? 1 : -1);
+        b[k] = (float) (0.82 * a[k] - sine * a[k + 1]);
+        b[k + 1] = (float) (sine * a[k] + 0.82 * a[k + 1]);
+      }
+      return Stream.of(a, b).map(v -> Tensor.sparse(dim, positions, v).normalize()).toList();
+    }
+
+    Sketch sign(Pairing pairing) {
+      return dim == 64 ? Sketch.of(new DenseSpace(pairing)) : Sketch.ofSparse(pairing);
+    }
+
+    Pairing pairing(Sink sink, boolean self) {
+      Random random = new Random(ordinal());
+      List<List<Tensor>> pairs = Stream.generate(() -> pair(random)).limit(PAIRS).toList();
+      if (self) {
+        Block all = Block.of(pairs.stream().flatMap(List::stream).toList());
+        return new Pairing(all, all, true, metric, sink);
+      }
+      Block left = Block.of(pairs.stream().map(pair -> pair.get(0)).toList());
+      Block right = Block.of(pairs.stream().map(pair -> pair.get(1)).toList());
+      return new Pairing(left, right, false, metric, sink);
+    }
+  }
+
+  /** The promise less three standard errors of a sample of this size. */
+  private static double least(double recall) {
+    return recall - 3 * Math.sqrt(recall * (1 - recall) / PAIRS);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void thresholdJoins(Data data) {
+    for (double recall : new double[] {0.5, 0.95}) {
+      for (int variant = 0; variant < 4; variant++) {
+        boolean self = variant % 2 == 0;
+        Matches matches = new Matches(data.radius);
+        Pairing pairing = data.pairing(matches, self);
+        Odds odds = new Odds(data != Data.SETS, 1 - recall, 1);
+        int[] all = IntStream.range(0, pairing.left().size()).toArray();
+        Sweep sweep =
+            variant < 2
+                ? new SketchTrial(pairing, data::sign, 0, 100, 1 - recall).bands().start().get()
+                : new SketchScan(data.sign(pairing), odds, all);
+        List<String> found = Rows.drain(sweep, matches, self);
+        assertThat(new HashSet<>(found)).hasSameSizeAs(found);
+        double share = (double) (found.size() - (self ? 2 * PAIRS : 0)) / PAIRS;
+        assertThat(share).as("variant " + variant).isBetween(least(recall), 0.999);
+        assertThat((double) matches.candidates()).isLessThan(pairing.pairs() / 100);
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void nearestNeighbours(Data data) {
+    Neighbours<Integer> found = new Neighbours<>(PAIRS, 1, j -> j);
+    Sketch sketch = data.sign(data.pairing(found, false));
+    Odds odds = new Odds(data != Data.SETS, 0.05, 1);
+    int[] all = IntStream.range(0, PAIRS).toArray();
+    Rows.drain(new SketchScan(sketch, odds, all), new Matches(0), false);
+    long right = Arrays.stream(all).filter(i -> found.of(i).get(0).row() == i).count();
+    assertThat((double) right / PAIRS).isGreaterThan(least(0.95));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"0", "-0.1", "1.01", "NaN", "samekey", "", "95%", "0,95", "1e-999"})
+  void badRecallIsRefused(String text) {
+    assertThatThrownBy(() -> Recall.parse(text)).hasMessageContaining("(0, 1], or 'same-key'");
+  }
+}

@@ -1,0 +1,82 @@
+package io.tensorberg.join;
+
+import java.util.SortedMap;
+import java.util.Random;
+import java.util.List;
+import java.util.Collections;
+import java.util.TreeMap;
+import io.tensorberg.tensor.Metric;
+import java.util.ArrayList;
+import io.tensorberg.tensor.Tensor;
+/** Seeded rows with near-duplicates, exact duplicates and zeros among them. */
+final class Rows {
+  private Rows() {}
+
+  static List<Tensor> mixed(Random random, int count, int dim, double density, double scale) {
+    List<Tensor> rows = new ArrayList<>();
+    double offset = random.nextInt(4) == 0 && density == 1 ? 1e4 : 0;
+    while (rows.size() < count) {
+      TreeMap<Integer, Double> entries = new TreeMap<>();
+      int kind = random.nextInt(10);
+      if (kind < 4 && !rows.isEmpty()) {
+        Tensor parent = rows.get(random.nextInt(rows.size()));
+        for (int e = 0; e < parent.values().length; e++) {
+          if (kind == 0 || density == 1 || random.nextInt(8) > 0) {
+            double noise = kind * 0.05 * random.nextGaussian() * scale;
+            entries.put(parent.position(e), parent.values()[e] + noise);
+          }
+        }
+      } else if (random.nextInt(30) > 0) {
+        long stored = density == 1 ? dim : 1 + random.nextInt(1 + (int) (2 * dim * density));
+        for (int e = 0; e < stored; e++) {
+          int position = density == 1 ? e : (int) Math.pow(dim, random.nextDouble());
+          double spread = density == 1 ? 1 / Math.sqrt(1 + e / 4.0) : 1;
+          entries.put(position % dim, (offset + spread * random.nextGaussian()) * scale);
+        }
+      }
+      Tensor row = sparse(dim, entries);
+      rows.add(dim < 2000 && random.nextBoolean() ? row.toDense() : row);
+    }
+    Collections.shuffle(rows, random);
+    return rows;
+  }
+
+  static Tensor sparse(int dim, SortedMap<Integer, Double> entries) {
+    float[] values = new float[entries.size()];
+    int e = 0;
+    for (double value : entries.values()) {
+      values[e++] = (float) value;
+    }
+    return Tensor.sparse(dim, entries.keySet().stream().mapToInt(i -> i).toArray(), values);
+  }
+
+  /** Runs a sweep to its end. A pair of a self-join is listed with its smaller row first. */
+  static List<String> drain(Sweep sweep, Matches matches, boolean self) {
+    List<String> pairs = new ArrayList<>();
+    while (sweep.step()) {
+      for (int m = 0; m < matches.size(); m++) {
+        int i = matches.left(m);
+        int j = matches.right(m);
+        pairs.add((self && j < i ? j + " " + i : i + " " + j) + " " + matches.distance(m));
+      }
+      matches.clear();
+    }
+    Collections.sort(pairs);
+    return pairs;
+  }
+
+  static List<String> bruteForce(
+      List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
+    List<String> pairs = new ArrayList<>();
+    for (int i = 0; i < left.size(); i++) {
+      for (int j = self ? i : 0; j < right.size(); j++) {
+        double distance = metric.distance(left.get(i), right.get(j));
+        if (distance <= radius) {
+          pairs.add(i + " " + j + " " + distance);
+        }
+      }
+    }
+    Collections.sort(pairs);
+    return pairs;
+  }
+}

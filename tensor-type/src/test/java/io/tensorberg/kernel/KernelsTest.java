@@ -1,0 +1,78 @@
+package io.tensorberg.kernel;
+
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import java.util.Random;
+import java.util.List;
+import org.junit.jupiter.params.provider.ValueSource;
+import io.tensorberg.tensor.Metric;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Arrays;
+import io.tensorberg.tensor.Tensor;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+class KernelsTest {
+  private static final List<Kernels> BOTH = List.of(Kernels.get(), Kernels.scalar());
+
+  private static float[][] rows(Random random, int count, int dim) {
+    float[][] rows = new float[count][dim];
+    for (float[] row : rows) {
+      for (int k = 0; k < dim; k++) {
+        row[k] = (float) random.nextGaussian();
+      }
+    }
+    return rows;
+  }
+
+  @Test
+  void simdIsOn() {
+    assertThat(Kernels.get().toString()).startsWith("SIMD");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 7, 8, 15, 16, 17, 31, 32, 33, 65, 784})
+  void sumsAreWithinTheirStatedError(int dim) {
+    Random random = new Random(dim);
+    float[][] left = rows(random, 1 + dim % 7, dim);
+    float[][] right = rows(random, 30 + dim % 41, dim);
+    for (Kernels kernels : BOTH) {
+      float[][] products = kernels.products(left, right);
+      for (int i = 0; i < left.length; i++) {
+        for (int j = 0; j < right.length; j++) {
+          Tensor a = Tensor.dense(left[i]);
+          Tensor b = Tensor.dense(right[j]);
+          double error = (dim + 3) * 0x1p-24 * Math.pow(a.norm() + b.norm(), 2);
+          assertThat((double) products[i][j]).isCloseTo(a.dot(b), within(error));
+          assertThat((double) kernels.dot(left[i], right[j])).isCloseTo(a.dot(b), within(error));
+          assertThat((double) kernels.squaredDistance(left[i], right[j]))
+              .isCloseTo(Math.pow(Metric.EUCLIDEAN.distance(a, b), 2), within(error));
+        }
+      }
+    }
+  }
+
+  @Test
+  void selectFindsExactlyTheValuesAtTheCutOrAbove() {
+    float[] values = rows(new Random(1), 1, 256)[0];
+    for (Kernels kernels : BOTH) {
+      for (float cut : new float[] {-9, 0, values[255], 2, 9}) {
+        int[] found = new int[256];
+        assertThat(Arrays.copyOf(found, kernels.select(values, 256, cut, found)))
+            .containsExactly(IntStream.range(0, 256).filter(i -> values[i] >= cut).toArray());
+      }
+    }
+  }
+
+  @Test
+  void maxAbsSeesEveryPlace() {
+    for (Kernels kernels : BOTH) {
+      for (int at = 0; at < 37; at++) {
+        float[] values = new float[37];
+        values[at] = -2;
+        assertThat(kernels.maxAbs(values)).isEqualTo(2);
+        values[at] = Float.NaN;
+        assertThat(kernels.maxAbs(values)).isNaN();
+      }
+    }
+  }
+}

@@ -1,0 +1,45 @@
+package io.tensorberg.text;
+
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.nio.file.Path;
+import org.junit.jupiter.params.provider.ValueSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import io.tensorberg.tensor.Tensor;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+class TextTest {
+  @Test
+  void wordsFollowTheFormat() {
+    assertThat(TermFrequencies.words("It's ＦＩＮＥ: cafe\u0301, ΣΟΦΌΣ 42x 東京タワー😀"))
+        .map(word -> new String(word, StandardCharsets.UTF_8))
+        .containsExactly("it", "s", "fine", "café", "σοφόσ", "42x", "東", "京", "タ", "ワ", "ー");
+  }
+
+  @Test
+  void termsAreThosePinned() throws IOException {
+    Path pins = Path.of(System.getProperty("tensorberg.root"), "format/v1/terms.tsv");
+    List<String> lines = Files.readAllLines(pins);
+    assertThat(lines).hasSizeGreaterThan(5);
+    for (String line : lines.subList(1, lines.size())) {
+      String[] cells = line.split("\t");
+      assertThat(TermFrequencies.of(cells[0], Integer.parseInt(cells[1]), Integer.parseInt(cells[2])))
+          .hasToString("(" + cells[1] + ", " + cells[3] + ", " + cells[4] + ")");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[1, 0.5]", " [ 1.  .5 ]\n", "{1,5e-1}", "\uFEFF[+1,\u00A00.50]"})
+  void vectorTextHasSeveralForms(String text) {
+    assertThat(VectorText.parse(text)).isEqualTo(Tensor.dense(1, 0.5f));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "[]", "1, 2", "[1,]", "[0,1 0,2]", "[NaN]", "[1e300]", "[1f]", "[1}"})
+  void badVectorTextIsRefused(String text) {
+    assertThatThrownBy(() -> VectorText.parse(text)).hasMessageStartingWith("Invalid");
+  }
+}
