@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pyarrow.parquet as pq
 from pyiceberg.schema import Schema
-from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.types import BinaryType, NestedField, StringType
 
+from tensorberg._format.tensor_type import is_tensor
 from tensorberg._read.files import STREAM_BUFFER, FileRef, Footer
 from tensorberg._read.projection import leaves
 from tensorberg._read.source import Source
@@ -38,23 +38,24 @@ class Estimator:
     def row_groups(self, file: FileRef, footer: Footer) -> list[Estimate]:
         columns = self._source.columns.stored.fields
         if footer.parquet is None:
-            decoded = sum(self._decoded(column, file.rows, []) for column in columns)
+            decoded = sum(self._decoded(column, file.rows, [], file.format) for column in columns)
             return [Estimate(decoded, decoded, decoded)]
-        # Columns that the file lacks are left out, so adding one does not reorder an epoch being resumed.
-        present = [(c, positions) for c in columns if (positions := footer.columns(Schema(c)).values())]
+        located = [(column, footer.columns(Schema(column)).values()) for column in columns]
         estimates = []
         for group in map(footer.parquet.row_group, range(footer.parquet.num_row_groups)):
-            chunks = [(column, [group.column(p) for p in positions]) for column, positions in present]
+            chunks = [(column, [group.column(p) for p in positions]) for column, positions in located]
             every = [chunk for _, parts in chunks for chunk in parts]
-            decoded = sum(self._decoded(column, group.num_rows, parts) for column, parts in chunks)
+            decoded = sum(self._decoded(column, group.num_rows, parts, file.format) for column, parts in chunks)
             stored = sum(chunk.total_compressed_size for chunk in every)
             estimates.append(Estimate(max(decoded, group.num_rows), stored, sum(map(_cursor_bytes, every))))
         return estimates
 
-    def _decoded(self, column: NestedField, rows: int, chunks: list[pq.ColumnChunkMetaData]) -> int:
+    def _decoded(self, column: NestedField, rows: int, chunks: list[pq.ColumnChunkMetaData], file_format: str) -> int:
         layout = self._source.columns.tensors.get(column.name)
         if layout and not layout.sparse:
             return 4 * layout.dim * rows
+        if not chunks and file_format == "PARQUET":
+            return _OFFSET_BYTES * rows * len(list(leaves(column)))
         size = sum(map(_decoded_bytes, chunks))
         if layout and chunks:
             size = max(size, 8 * max(chunk.num_values for chunk in chunks))  # Dense rows gain indices.
@@ -85,17 +86,19 @@ def stored_bytes(footer: Footer, wanted: Schema) -> list[int]:
     return [sum(group.column(p).total_compressed_size for p in positions) for group in groups]
 
 
-def sort_position(metadata: TableMetadata, footer: Footer) -> list[float]:
-    """Where each row group lies in the table's sort order, or 0 where statistics do not tell."""
+def sort_position(footer: Footer) -> list[float]:
+    """The least LSH key of each row group, or 0 where there is none."""
     if footer.parquet is None:
         return [0.0]
     positions = [0.0] * footer.parquet.num_row_groups
-    stored = [leaf.field_id for field in footer.schema.fields for leaf in leaves(field)]
-    order = metadata.sort_order_by_id(metadata.default_sort_order_id)
-    if order and order.fields and order.fields[0].source_id in stored:
+    keys = [
+        leaf for column in footer.schema.fields if is_tensor(column) for leaf in leaves(column) if leaf.name == "key"
+    ]
+    if keys:
+        place = [leaf for column in footer.schema.fields for leaf in leaves(column)].index(keys[0])
         for number in range(len(positions)):
-            statistics = footer.parquet.row_group(number).column(stored.index(order.fields[0].source_id)).statistics
-            if statistics is not None and statistics.has_min_max and isinstance(statistics.min_raw, int | float):
+            statistics = footer.parquet.row_group(number).column(place).statistics
+            if statistics is not None and statistics.has_min_max and isinstance(statistics.min_raw, int):
                 positions[number] = float(statistics.min_raw)
     return positions
 

@@ -4,6 +4,7 @@ import os
 import pickle
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
 
 from tensorberg._read.projection import Projection, leaves, needed_leaves
+from tensorberg._read.ranges import RangeFile
 
 STREAM_BUFFER = 2**19
 _FOOTER_CACHE_BYTES = 2**20
@@ -60,37 +62,32 @@ class Files:
         return self._state().io
 
     def footer(self, file: FileRef) -> Footer:
-        with self.io.new_input(file.path).open() as stream:
+        with _naming(file), self.io.new_input(file.path).open() as stream:
             return self._footer(file, stream)
 
     def batches(
-        self, file: FileRef, groups: Sequence[int], wanted: Schema, rows: int, *, prefetch: bool
+        self,
+        file: FileRef,
+        groups: Sequence[int],
+        wanted: Schema,
+        rows: int,
+        *,
+        prefetch: bool,
+        buffer: int = STREAM_BUFFER,
     ) -> Generator[pa.RecordBatch, None, None]:
         """Yields every stored row of the row groups, `rows` at a time, in the wanted schema.
 
         With `prefetch` their compressed bytes are fetched at once, in few requests. Without it, memory
-        holds one page of each column.
+        holds one page of each column and up to `buffer` bytes that follow it.
         """
-        try:
-            with self.io.new_input(file.path).open() as stream:
-                footer = self._footer(file, stream)
-                if footer.parquet is None:
-                    stored = _orc_batches(stream, footer.schema, wanted, rows)
-                else:
-                    reader = pq.ParquetFile(
-                        stream,
-                        metadata=footer.parquet,
-                        pre_buffer=prefetch,
-                        buffer_size=0 if prefetch else STREAM_BUFFER,
-                        page_checksum_verification=True,
-                    )
-                    positions = list(footer.columns(wanted).values()) or [0]
-                    paths = [footer.parquet.schema.column(position).path for position in positions]
-                    stored = reader.iter_batches(rows, list(groups), paths, use_threads=False)
-                yield from map(Projection(wanted, footer.schema, file.partition), _exactly(rows, stored))
-        except Exception as error:
-            error.add_note(f"while reading {file.path}")
-            raise
+        with _naming(file), self.io.new_input(file.path).open() as stream:
+            footer = self._footer(file, stream)
+            if footer.parquet is None:
+                stored = _orc_batches(stream, footer.schema, wanted, rows)
+            else:
+                positions = list(footer.columns(wanted).values()) or [0]
+                stored = _parquet_batches(stream, footer.parquet, groups, positions, rows, 0 if prefetch else buffer)
+            yield from map(Projection(wanted, footer.schema, file.partition), _exactly(rows, stored))
 
     def _state(self) -> "_ProcessState":
         # A forked child must neither use nor close its parent's connections and locks.
@@ -128,6 +125,34 @@ class _ProcessState:
 
 def _footer_weight(footer: Footer) -> int:
     return min(_FOOTER_CACHE_BYTES, 4096 + (footer.parquet.serialized_size if footer.parquet else 0))
+
+
+@contextmanager
+def _naming(file: FileRef) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"while reading {file.path}")
+        raise
+
+
+def _parquet_batches(
+    stream: Any, metadata: pq.FileMetaData, groups: Sequence[int], positions: list[int], rows: int, buffer: int
+) -> Iterator[pa.RecordBatch]:
+    ranges = RangeFile(stream)
+    if buffer and len(groups) == 1:
+        ranges.fetch_small(map(metadata.row_group(groups[0]).column, positions))
+    reader = pq.ParquetFile(
+        pa.PythonFile(ranges, "r") if buffer else stream,
+        metadata=metadata,
+        pre_buffer=not buffer,
+        buffer_size=buffer,
+        page_checksum_verification=True,
+    )
+    paths = [metadata.schema.column(position).path for position in positions]
+    for batch in reader.iter_batches(rows, list(groups), paths, use_threads=False):
+        ranges.release()
+        yield batch
 
 
 def _orc_batches(stream: Any, stored: Schema, wanted: Schema, rows: int) -> Iterator[pa.RecordBatch]:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from tensorberg._read.files import FileRef, Files
+from tensorberg._read.files import STREAM_BUFFER, FileRef, Files
 from tensorberg._read.index import RowGroup
-from tensorberg._read.source import Columns
+from tensorberg._read.source import Columns, Source
 
 _BULK_CHUNK_BYTES = 8 * 2**20
 _BULK_PREFETCH_BYTES = 64 * 2**20
@@ -26,13 +26,21 @@ class GroupReader:
     file: FileRef
     group: RowGroup
 
+    @classmethod
+    def of(cls, source: Source, group: RowGroup) -> "GroupReader":
+        return cls(source.files, source.columns, source.tasks[group.task].file, group)
+
     def chunk_rows(self, chunk_bytes: int) -> int:
         return max(1, chunk_bytes * self.group.rows // self.group.decoded_bytes)
 
-    def stored_chunks(self, rows: int, *, prefetch: bool) -> Generator[pa.RecordBatch, None, None]:
+    def stored_chunks(
+        self, rows: int, *, prefetch: bool, buffer: int = STREAM_BUFFER
+    ) -> Generator[pa.RecordBatch, None, None]:
         """Yields the live rows among each `rows` stored rows, not yet decoded."""
         mask, left = self.group.mask(), self.group.live
-        batches = self.files.batches(self.file, [self.group.number], self.columns.stored, rows, prefetch=prefetch)
+        batches = self.files.batches(
+            self.file, [self.group.number], self.columns.stored, rows, prefetch=prefetch, buffer=buffer
+        )
         with closing(batches):
             for number, batch in enumerate(batches):
                 live = batch if mask is None else batch.filter(mask[number * rows : (number + 1) * rows])

@@ -15,14 +15,35 @@ import numpy as np
 import pyarrow as pa
 from pyiceberg.io.pyarrow import _read_deletes
 from pyiceberg.schema import Schema
-from pyiceberg.types import BooleanType, IntegerType, LongType
+from pyiceberg.types import (
+    BooleanType,
+    DateType,
+    IntegerType,
+    LongType,
+    TimestampNanoType,
+    TimestampType,
+    TimestamptzNanoType,
+    TimestamptzType,
+    TimeType,
+)
 
 from tensorberg._format.decode import Counts, Mask, null_mask
 from tensorberg._read.estimate import Estimator, sort_position, stored_bytes
 from tensorberg._read.files import Footer
 from tensorberg._read.source import Source, Task
 
-_THREADS = 8
+_THREADS = 16
+_INTEGRAL = (
+    BooleanType,
+    IntegerType,
+    LongType,
+    DateType,
+    TimeType,
+    TimestampType,
+    TimestamptzType,
+    TimestampNanoType,
+    TimestamptzNanoType,
+)
 _SCALAR_ROWS = 16_384
 _PREFETCH_BYTES = 2 * 2**20
 
@@ -60,7 +81,7 @@ class RowGroup:
 
 @dataclass(frozen=True)
 class Index:
-    """`with_nulls` names the integer and boolean columns that are NULL in some row of the scan."""
+    """`with_nulls` names the integer, boolean and time columns that are NULL in some row of the scan."""
 
     groups: list[RowGroup]
     with_nulls: frozenset[str]
@@ -90,7 +111,7 @@ class _Builder:
             *(
                 column
                 for column in source.columns.stored.fields
-                if column.optional and isinstance(column.field_type, IntegerType | LongType | BooleanType)
+                if column.optional and isinstance(column.field_type, _INTEGRAL)
             )
         )
 
@@ -126,7 +147,7 @@ class _Builder:
     def _all_groups(self) -> Iterator[RowGroup]:
         tasks = self._source.tasks
         # Files go a few at a time, so that a limit stops early and few deleted positions are in memory.
-        stride = _THREADS if self._source.limit is not None else 8 * _THREADS
+        stride = _THREADS if self._source.limit is not None else 4 * _THREADS
         with ThreadPoolExecutor(_THREADS, "tensorberg-plan") as pool:
             for start in range(0, len(tasks), stride):
                 numbers = range(start, min(len(tasks), start + stride))
@@ -148,7 +169,7 @@ class _Builder:
         sizes = [parquet.row_group(n).num_rows for n in range(parquet.num_row_groups)] if parquet else [task.file.rows]
         live = self._live_rows(task, footer, sizes)
         estimates = self._estimator.row_groups(task.file, footer)
-        positions = sort_position(self._source.metadata, footer)
+        positions = sort_position(footer)
         groups, start = [], 0
         for number, rows in enumerate(sizes):
             group = RowGroup(task_number, number, rows, rows, "", *estimates[number], positions[number])

@@ -22,6 +22,11 @@ class RowFilter:
         # Naming the fields by id spares Arrow from telling nested names from names with dots.
         flat = Schema(*(NestedField(i, f"f{i}", table_schema.find_type(i)) for i in self._ids))
         self._expression = expression_to_pyarrow(bound, flat)
+        # Arrow shortens long lists when it prints an expression, and names alone can change their meaning.
+        self._text = f"RowFilter({expression!r}, {self.schema.as_struct()!r})"
+
+    def __repr__(self) -> str:
+        return self._text
 
     def matches(self, batch: pa.RecordBatch) -> Mask:
         fields = _by_id(self.schema.as_struct(), batch.columns)

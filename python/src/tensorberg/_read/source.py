@@ -76,23 +76,34 @@ class Source:
         self._case_sensitive = case_sensitive
         self.expression = DataScan(self.metadata, table.io, row_filter).row_filter
         self.row_filter = RowFilter(self.expression, self.metadata.schema(), case_sensitive)
-        selected = _select(self.metadata.schema(), selected_fields, case_sensitive)
-        planned = self._plan()
-        self.tasks = [self._task(task) for task in planned]
-        layouts = {column.name: _layout(column, planned, sparse) for column in selected}
-        self.columns = Columns(
-            Schema(*(_without_index(column) if layouts[column.name] else column for column in selected)),
-            {name: layout for name, layout in layouts.items() if layout},
-        )
+        self.selects_all = "*" in selected_fields
+        self.schema_id = self.metadata.current_schema_id
+        self._sparse = sparse
+        self._selected = _select(self.metadata.schema(), selected_fields, case_sensitive)
+        self._resolve()
 
-    def at(self, snapshot_id: int | None) -> "Source":
-        """The same columns and filter over another snapshot. None is the table before its first commit."""
+    def at(self, snapshot_id: int | None, schema_id: int) -> "Source":
+        """The same scan over another snapshot. None is the table before its first commit.
+
+        A scan of all columns takes them from the given schema. Named columns stay as they are.
+        """
         if snapshot_id is not None:
             self._schema_id_of(snapshot_id)
         other = copy.copy(self)
         other.snapshot_id = snapshot_id
-        other.tasks = [other._task(task) for task in other._plan()]
+        if self.selects_all and (schema := self.metadata.schema_by_id(schema_id)) is not None:
+            other.schema_id, other._selected = schema_id, list(schema.fields)
+        other._resolve()
         return other
+
+    def _resolve(self) -> None:
+        planned = self._plan()
+        self.tasks = [self._task(task) for task in planned]
+        layouts = {column.name: _layout(column, planned, self._sparse) for column in self._selected}
+        self.columns = Columns(
+            Schema(*(_without_index(column) if layouts[column.name] else column for column in self._selected)),
+            {name: layout for name, layout in layouts.items() if layout},
+        )
 
     def _schema_id_of(self, snapshot_id: int) -> int | None:
         snapshot = self.metadata.snapshot_by_id(snapshot_id)

@@ -1,0 +1,1 @@
+"""The streaming loader and its adapters to training frameworks."""

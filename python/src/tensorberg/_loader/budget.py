@@ -1,0 +1,34 @@
+"""How one process divides its memory limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensorberg._loader.rows import Block
+from tensorberg._read.files import STREAM_BUFFER
+
+_WINDOW_SHARE = 0.25
+_CURSOR_SHARE = 0.4
+_MOST_CURSORS = 32
+_LARGEST_CHUNK = 2**20
+_LARGEST_BUFFER = 8 * 2**20
+# A reader also holds the chunk that it last gave out, and Parquet's levels for the next.
+_CHUNKS_PER_CURSOR = 3
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Two windows of rows take half the limit, and open row groups most of the rest."""
+
+    window_bytes: int
+    cursors: int
+    chunk_bytes: int
+    buffer_bytes: int
+
+    @classmethod
+    def of(cls, limit: int, blocks: Sequence[Block]) -> "Budget":
+        chunk = max(1, min(limit // 256, _LARGEST_CHUNK))
+        cursor = max((block.cursor_bytes for block in blocks), default=0) + _CHUNKS_PER_CURSOR * chunk
+        available = int(limit * _CURSOR_SHARE)
+        cursors = max(1, min(available // cursor, _MOST_CURSORS))
+        spare = max(0, available // cursors - cursor)
+        return cls(int(limit * _WINDOW_SHARE), cursors, chunk, min(STREAM_BUFFER + spare // 2, _LARGEST_BUFFER))

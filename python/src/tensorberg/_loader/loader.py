@@ -1,0 +1,101 @@
+"""Batches of NumPy data for one rank and worker: a pure function of the rows, the options and the epoch."""
+
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tensorberg._checks import whole_number
+from tensorberg._format.decode import Counts
+from tensorberg._loader.budget import Budget
+from tensorberg._loader.columns import columns_of
+from tensorberg._loader.prefetch import Prefetcher
+from tensorberg._loader.rows import Rows
+from tensorberg._loader.shares import Piece, cut, deal, interleaving, random_state
+from tensorberg._loader.steps import Steps, rank_sizes, rank_steps
+from tensorberg._loader.windows import plan_windows
+
+_RANKS, _PADDING, _WORKERS, _LANES, _WINDOW = range(5)
+
+
+@dataclass(frozen=True)
+class Options:
+    batch_size: int
+    shuffle: bool
+    seed: int
+    drop_last: bool
+    memory_limit: int
+
+    def order(self, world_size: int) -> Mapping[str, Any]:
+        """All that decides the order of the rows, apart from the seed and the number of workers."""
+        limit = self.memory_limit if self.shuffle else 0
+        options = {"batch_size": self.batch_size, "shuffle": self.shuffle, "drop_last": self.drop_last}
+        return options | {"memory_limit": limit, "world_size": world_size}
+
+
+class Shard(NamedTuple):
+    """One of `among` ranks or workers."""
+
+    number: int = 0
+    among: int = 1
+
+    @classmethod
+    def rank(cls, rank: int, world_size: int) -> "Shard":
+        world_size = whole_number("world_size", world_size, 1)
+        return cls(whole_number("rank", rank, 0, world_size - 1), world_size)
+
+
+class Loader:
+    def __init__(self, rows: Rows, options: Options) -> None:
+        self.rows, self.options = rows, options
+        self.columns = columns_of(rows)
+        self._row_count = sum(block.rows for block in rows.blocks)
+
+    def steps(self, rank: Shard) -> Steps:
+        return rank_steps(self._row_count, *rank, self.options.batch_size, self.options.drop_last)
+
+    def batches(self, epoch: int, rank: Shard, worker: Shard, first: int = 0) -> Generator[dict[str, Any], None, None]:
+        """Yields a worker's batches from its `first`, without reading the windows before that one."""
+        seed, shuffle = self.options.seed, self.options.shuffle
+        identity = (epoch, rank.number, worker.number)
+
+        def permutation(window: int, rows: int) -> Counts | None:
+            return random_state(seed, _WINDOW, *identity, window).permutation(rows) if shuffle else None
+
+        steps = self.steps(rank).of_worker(*worker)
+        budget = Budget.of(self.options.memory_limit // worker.among, self.rows.blocks)
+        random = random_state(seed, _LANES, *identity) if shuffle else None
+        windows = plan_windows(self._share(epoch, rank, worker), self.rows.blocks, steps, budget, random)
+        with closing(Prefetcher(self.rows, self.columns, budget, permutation)) as prefetcher:
+            fillings = (prefetcher.start(window) for window in windows if window.steps.stop > first)
+            following = next(fillings, None)
+            while following is not None:
+                wanted, slicers = following.window.steps, following.result()
+                # Only now, so that reading ahead does not compete with the window that the trainer waits for.
+                following = next(fillings, None)
+                base = steps.rows_before(wanted.start)
+                for step in range(max(first, wanted.start), wanted.stop):
+                    start, stop = steps.rows_before(step) - base, steps.rows_before(step + 1) - base
+                    yield {name: rows(start, stop) for name, rows in slicers.items()}
+
+    def _share(self, epoch: int, rank: Shard, worker: Shard) -> list[Piece]:
+        blocks, steps, seed = self.rows.blocks, self.steps(rank), self.options.seed
+        pieces = [Piece(number, range(block.rows)) for number, block in enumerate(blocks)]
+        sizes = rank_sizes(self._row_count, rank.among)
+        by_worker = [steps.of_worker(number, worker.among).rows for number in range(worker.among)]
+        dropped, padded = max(0, sizes[rank.number] - steps.rows), steps.rows > sizes[rank.number]
+        if not self.options.shuffle:
+            by_worker[-1] += dropped
+            own = cut(pieces, sizes)[rank.number] + ([pieces[0].part(0, 1)] if padded else [])
+            return cut(own, by_worker)[worker.number]
+        # A rank keeps its rows from epoch to epoch, so that its machine's cache holds all that it needs,
+        # unless each rank reads every block anyway.
+        varies = interleaving(pieces, blocks, rank.among) == rank.among
+        own = deal(pieces, blocks, sizes, random_state(seed, _RANKS, epoch if varies else 0))[rank.number]
+        if padded:
+            random, donors = random_state(seed, _PADDING, epoch, rank.number), own or pieces
+            donor = donors[random.randint(len(donors))]
+            row = random.randint(len(donor.rows))
+            own.append(donor.part(row, row + 1))
+        by_worker[0] += dropped
+        return deal(own, blocks, by_worker, random_state(seed, _WORKERS, epoch, rank.number))[worker.number]

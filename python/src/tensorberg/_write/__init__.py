@@ -1,0 +1,1 @@
+"""Creating and writing vector tables without a JVM."""

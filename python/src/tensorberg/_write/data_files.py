@@ -1,0 +1,109 @@
+"""Parquet data files, with what PyIceberg's writer leaves out: row groups by size, and bounds of nested fields."""
+
+import dataclasses
+import uuid
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyiceberg.io.pyarrow import (
+    MetricModeTypes,
+    MetricsMode,
+    compute_statistics_plan,
+    data_file_statistics_from_parquet_metadata,
+    parquet_path_to_id_mapping,
+    schema_to_pyarrow,
+)
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+from pyiceberg.partitioning import PartitionKey
+from pyiceberg.schema import sanitize_column_names
+from pyiceberg.table import Table
+from pyiceberg.typedef import Record
+from pyiceberg.types import StructType
+
+from tensorberg._format.decode import Counts
+from tensorberg._format.tensor_type import is_tensor
+from tensorberg._read.projection import Projection
+
+ROW_GROUP_BYTES = "write.parquet.row-group-size-bytes"
+DEFAULT_ROW_GROUP_BYTES = 8 * 2**20
+
+
+class DataFileWriter:
+    """Writes the files of one append. `paths` lists every file begun, for cleaning up after a failure."""
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._metadata = table, table.metadata
+        self._schema = sanitize_column_names(self._metadata.schema())
+        self._renamed = Projection(self._schema, self._metadata.schema(), {})
+        self._arrow = schema_to_pyarrow(self._schema)
+        self._statistics = compute_statistics_plan(self._schema, self._metadata.properties)
+        for column in filter(is_tensor, self._schema.fields):
+            assert isinstance(column.field_type, StructType)
+            for child in column.field_type.fields:
+                if child.field_type.is_primitive:
+                    collector = self._statistics[child.field_id]
+                    self._statistics[child.field_id] = dataclasses.replace(
+                        collector, mode=MetricsMode(MetricModeTypes.FULL)
+                    )
+        self.paths: list[str] = []
+
+    def write(self, rows: pa.RecordBatch, partition: PartitionKey | None, numbers: Counts) -> list[DataFile]:
+        """Writes the numbered rows, in that order, to as many files as the target file size asks for."""
+        by_size = self._setting(ROW_GROUP_BYTES, DEFAULT_ROW_GROUP_BYTES) * len(rows) // max(1, rows.nbytes)
+        step = max(1, min(by_size, self._setting("write.parquet.row-group-limit", 2**20)))
+        waiting = [numbers[start : start + step] for start in reversed(range(0, len(numbers), step))]
+
+        def groups() -> Iterator[pa.RecordBatch]:
+            while waiting:
+                yield self._renamed(rows.take(waiting.pop())).cast(self._arrow)
+
+        files = []
+        while waiting:
+            files.append(self._file(groups(), partition))
+        return files
+
+    def _file(self, groups: Iterator[pa.RecordBatch], partition: PartitionKey | None) -> DataFile:
+        path = self._table.location_provider().new_data_location(f"{uuid.uuid4()}.parquet", partition)
+        self.paths.append(path)
+        target = self._setting("write.target-file-size-bytes", 512 * 2**20)
+        with self._table.io.new_output(path).create(overwrite=True) as stream:
+            with self._parquet_writer(stream) as writer:
+                for group in groups:
+                    writer.write_batch(group, row_group_size=len(group))
+                    if stream.tell() >= target:  # type: ignore[attr-defined]
+                        break
+            size = stream.tell()  # type: ignore[attr-defined]
+        statistics = data_file_statistics_from_parquet_metadata(
+            writer.writer.metadata, self._statistics, parquet_path_to_id_mapping(self._schema)
+        )
+        return DataFile.from_args(
+            content=DataFileContent.DATA,
+            file_path=path,
+            file_format=FileFormat.PARQUET,
+            partition=partition.partition if partition else Record(),
+            file_size_in_bytes=size,
+            sort_order_id=self._metadata.default_sort_order_id,
+            spec_id=self._metadata.default_spec_id,
+            **statistics.to_serialized_dict(),
+        )
+
+    def _parquet_writer(self, stream: object) -> pq.ParquetWriter:
+        properties = self._metadata.properties
+        codec = properties.get("write.parquet.compression-codec", "zstd").lower()
+        level = properties.get("write.parquet.compression-level")
+        return pq.ParquetWriter(
+            stream,
+            self._arrow,
+            compression="none" if codec == "uncompressed" else codec,
+            compression_level=int(level) if level else None,
+            data_page_size=self._setting("write.parquet.page-size-bytes", 2**20),
+            # A dictionary pays for pixels and counts. For embeddings this one is soon full, and costs little.
+            dictionary_pagesize_limit=self._setting("write.parquet.dict-size-bytes", 2**16),
+            store_decimal_as_integer=True,
+            store_schema=False,
+            write_page_checksum=True,
+        )
+
+    def _setting(self, name: str, default: int) -> int:
+        return int(self._metadata.properties.get(name, default))

@@ -1,0 +1,106 @@
+"""Users' vectors, in any common form, as checked float32 rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from tensorberg._format.decode import Mask, StoredRows, is_tensor_struct, list_parts, null_mask, offsets_of
+from tensorberg._format.matrix import is_number_list, one_array
+
+_VALUES_AT_ONCE = 2**21
+_SPARSE_ROWS_AT_ONCE = 2**14
+
+Chunk = tuple["csr_array[np.float32]", Mask]
+"""Rows with ascending indices and no stored zeros, and which of them are NULL."""
+
+
+def is_matrix(value: Any) -> bool:
+    return scipy.sparse.issparse(value) or (hasattr(value, "__array__") and getattr(value, "ndim", 1) > 1)
+
+
+class Vectors:
+    """A matrix, or a column of lists or of tensor structs, converted a few rows at a time."""
+
+    def __init__(self, value: Any, dim: int | None, name: str) -> None:
+        self._name = name
+        if is_matrix(value):
+            self._data = value if scipy.sparse.issparse(value) else np.asarray(value)
+            if self._data.ndim != 2:
+                self._refuse(f"its shape is {self._data.shape}, but must be (rows, dim)")
+            if self._data.dtype.kind not in "biuf":
+                self._refuse(f"its values are {self._data.dtype}, but must be real numbers")
+            self._data = self._data.tocsr() if scipy.sparse.issparse(value) else self._data
+            self.rows, self.dim = int(self._data.shape[0]), int(self._data.shape[1])
+            if dim is not None and self.dim != dim:
+                self._refuse(f"it has {self.dim} dimensions, not {dim}")
+        else:
+            assert dim is not None
+            self._data = self._column(value)
+            self.rows, self.dim = len(self._data), dim
+
+    def chunks(self) -> Iterator[Chunk]:
+        sparse = scipy.sparse.issparse(self._data) or is_tensor_struct(getattr(self._data, "type", pa.null()))
+        step = _SPARSE_ROWS_AT_ONCE if sparse else max(1, _VALUES_AT_ONCE // max(1, self.dim))
+        for start in range(0, self.rows, step):
+            part = self._data[start : start + step]
+            if isinstance(part, pa.Array):
+                matrix, nulls = self._from_arrow(part, start), null_mask(part)
+            else:
+                matrix, nulls = self._from_sparse(part) if sparse else _from_dense(part), np.zeros(part.shape[0], bool)
+            yield self._as_float32(matrix, start), nulls
+
+    def _column(self, value: Any) -> pa.Array:
+        try:
+            column = one_array(value)
+        except (pa.ArrowException, TypeError) as error:
+            raise ValueError(f"Invalid vectors for column {self._name!r}: {error}") from None
+        if pa.types.is_null(column.type) or pa.types.is_null(getattr(column.type, "value_type", pa.int8())):
+            return column.cast(pa.large_list(pa.float32()))
+        if pa.types.is_decimal(getattr(column.type, "value_type", pa.int8())):
+            return column.cast(pa.large_list(pa.float64()))
+        if not is_tensor_struct(column.type) and not is_number_list(column.type):
+            self._refuse(f"it holds {column.type}, but must be a matrix, or a column of tensors or of lists of numbers")
+        return column
+
+    def _from_arrow(self, column: pa.Array, start: int) -> "csr_array[Any]":
+        if is_tensor_struct(column.type):
+            return StoredRows(column, self.dim, self._name).sparse()
+        present = ~null_mask(column)
+        lengths, values = list_parts(column, self._name)
+        if len(wrong := np.flatnonzero(present & (lengths != self.dim))):
+            self._refuse(f"row {start + wrong[0]} has {lengths[wrong[0]]} dimensions, not {self.dim}")
+        filled = _from_dense(values.reshape(-1, self.dim))
+        lengths[present] = np.diff(filled.indptr)
+        return csr_array((filled.data, filled.indices, offsets_of(lengths)), shape=(len(column), self.dim))
+
+    @staticmethod
+    def _from_sparse(part: Any) -> "csr_array[Any]":
+        matrix: csr_array[Any] = csr_array(part, copy=True)
+        matrix.sum_duplicates()  # In SciPy, that is what a repeated index means.
+        return matrix
+
+    def _as_float32(self, matrix: "csr_array[Any]", start: int) -> "csr_array[np.float32]":
+        with np.errstate(over="ignore"):
+            values = matrix.data.astype(np.float32, copy=False)
+        if len(wrong := np.flatnonzero(~np.isfinite(values))):
+            row = start + np.searchsorted(matrix.indptr, wrong[0], side="right") - 1
+            self._refuse(f"row {row} holds {matrix.data[wrong[0]]}, but values must be finite and fit a float32")
+        rounded = csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+        rounded.eliminate_zeros()
+        return rounded
+
+    def _refuse(self, reason: str) -> None:
+        raise ValueError(f"Invalid vectors for column {self._name!r}: {reason}")
+
+
+def _from_dense(matrix: NDArray[Any]) -> "csr_array[Any]":
+    """Several times faster than SciPy's constructor, which goes through coordinates and has no float16."""
+    kept = matrix != 0
+    indices = np.broadcast_to(np.arange(matrix.shape[1], dtype=np.int32), matrix.shape)[kept]
+    values = matrix[kept].astype(np.float32 if matrix.dtype.itemsize <= 2 else matrix.dtype.newbyteorder("="))
+    return csr_array((values, indices, offsets_of(kept.sum(axis=1))), shape=matrix.shape)

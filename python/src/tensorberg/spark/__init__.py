@@ -1,0 +1,41 @@
+"""Tensorberg in PySpark: sessions, Column functions, joins, and NumPy and SciPy in and out."""
+
+from tensorberg._extras import require
+
+require("pyspark", extra="spark")
+
+from tensorberg.spark._arrays import collect, create_dataframe
+from tensorberg.spark._functions import (
+    array_to_tensor,
+    sparse_tensor,
+    tensor_dim,
+    tensor_distance,
+    tensor_dot,
+    tensor_nnz,
+    tensor_norm,
+    tensor_normalize,
+    tensor_to_array,
+    text_to_tensor,
+)
+from tensorberg.spark._joins import dedup, nearest_join, similarity_join
+from tensorberg.spark._session import configure, spark_session
+
+__all__ = [
+    "array_to_tensor",
+    "collect",
+    "configure",
+    "create_dataframe",
+    "dedup",
+    "nearest_join",
+    "similarity_join",
+    "spark_session",
+    "sparse_tensor",
+    "tensor_dim",
+    "tensor_distance",
+    "tensor_dot",
+    "tensor_nnz",
+    "tensor_norm",
+    "tensor_normalize",
+    "tensor_to_array",
+    "text_to_tensor",
+]

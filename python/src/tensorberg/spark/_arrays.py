@@ -1,0 +1,64 @@
+"""NumPy arrays and SciPy matrices to and from DataFrames, through Arrow."""
+
+from typing import Any
+
+import pyarrow as pa
+import scipy.sparse
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sf
+
+from tensorberg._format.decode import is_tensor_struct
+from tensorberg._format.matrix import to_matrix
+from tensorberg._write.columns import named_columns, plain_column, same_length
+from tensorberg._write.vectors import Vectors, is_matrix
+from tensorberg.spark._functions import array_to_tensor, sparse_tensor
+
+_DENSE = pa.list_(pa.float32())
+_SPARSE = pa.struct([("indices", pa.list_(pa.int32())), ("values", _DENSE)])
+
+
+def create_dataframe(spark: SparkSession, data: Any) -> DataFrame:
+    """A DataFrame from a dict of columns, in which each NumPy or SciPy matrix becomes a column of tensors."""
+    given = named_columns(data)
+    columns, outputs = {}, []
+    for number, (name, value) in enumerate(given.items()):
+        column = sf.col(f"c{number}")
+        if not is_matrix(value):
+            columns[name] = plain_column(name, value)
+        elif scipy.sparse.issparse(value):
+            columns[name] = _sparse(vectors := Vectors(value, None, name))
+            column = sparse_tensor(vectors.dim, column["indices"], column["values"])
+        else:
+            columns[name] = _dense(Vectors(value, None, name))
+            column = array_to_tensor(column)
+        outputs.append(column.alias(name))
+    same_length(columns)
+    table = pa.table(list(columns.values()), [f"c{number}" for number in range(len(columns))])
+    return spark.createDataFrame(table).select(outputs)
+
+
+def collect(df: DataFrame, *, sparse: bool | None = None) -> dict[str, Any]:
+    """A DataFrame's columns as NumPy arrays. Each tensor column becomes a matrix, as by `tensorberg.to_matrix`."""
+    if repeated := [name for name in df.columns if df.columns.count(name) > 1]:
+        raise ValueError(f"Cannot collect two columns named {repeated[0]!r}: give one of them another name")
+    table = df.toArrow()
+    return {
+        name: to_matrix(column, sparse=sparse) if is_tensor_struct(column.type) else column.to_numpy()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+
+
+def _dense(vectors: Vectors) -> pa.ChunkedArray:
+    chunks = (
+        pa.FixedSizeListArray.from_arrays(rows.toarray().reshape(-1), vectors.dim) for rows, _ in vectors.chunks()
+    )
+    return pa.chunked_array([chunk.cast(_DENSE) for chunk in chunks], _DENSE)
+
+
+def _sparse(vectors: Vectors) -> pa.ChunkedArray:
+    chunks = []
+    for rows, _ in vectors.chunks():
+        offsets = pa.array(rows.indptr, pa.int32())
+        lists = [pa.ListArray.from_arrays(offsets, part) for part in (pa.array(rows.indices, pa.int32()), rows.data)]
+        chunks.append(pa.StructArray.from_arrays(lists, fields=list(_SPARSE)))
+    return pa.chunked_array(chunks, _SPARSE)
