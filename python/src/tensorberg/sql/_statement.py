@@ -1,14 +1,15 @@
 """A parsed SELECT statement: which tables it names, and at which point in their history."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
-from tensorberg.sql._syntax import Tree, parse_selects, parser, quote
+from tensorberg.sql._syntax import Tree, parse_select, quote
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -27,10 +28,15 @@ class Reference:
     span: range | None = None
     #: The unit of an AT clause: VERSION or TIMESTAMP.
     at_unit: str | None = None
+    aliased: bool = False
+
+    @classmethod
+    def of(cls, node: Tree) -> "Reference":
+        unit = node.get("at_clause", {}).get("unit")
+        return cls(tuple(node["qualified_name"]["path"]), _span(node), unit and unit.upper(), bool(node["alias"]))
 
 
-@dataclass(frozen=True)
-class _Token:
+class _Token(NamedTuple):
     start: int
     text: str
 
@@ -42,7 +48,7 @@ class _Token:
 class Statement:
     """Refuses anything but one query."""
 
-    def __init__(self, sql: str, parameters: Parameters | None) -> None:
+    def __init__(self, cursor: duckdb.DuckDBPyConnection, sql: str, parameters: Parameters | None) -> None:
         if not isinstance(sql, str):
             raise TypeError(f"Invalid query: {type(sql).__name__} (must be SQL text)")
         if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping | None):
@@ -51,15 +57,29 @@ class Statement:
         self._parameters = _by_name(parameters)
         self._markers: list[tuple[range, str]] = []
         self.references: list[Reference] = []
+        self.selects: list[Tree] = []
+        #: The qualifiers of columns that are named with their table's namespace, as in `db.t.a`, in lower case.
+        self._qualifiers: set[tuple[str, ...]] = set()
         #: Whether a call of tensor_distance may leave the metric to its arguments.
         self.infers_metric = False
-        (tree,) = parse_selects([self._sql])
+        tree = parse_select(cursor, self._sql)
         #: False for a PIVOT that reads its column names from the data, which DuckDB cannot show or plan ahead.
         self.plannable = tree is not None
         if tree is None:
-            self._read_pivot()
+            self._read_pivot(cursor)
         else:
             self._visit(tree, frozenset())
+        self.references = list(dict.fromkeys(self.references))
+
+    def needs_namespace(self, reference: Reference) -> bool:
+        """Whether a column may be named by this table's namespace."""
+        name = reference.path[-1].lower()
+        return not reference.aliased and any(name in qualifier[1:] for qualifier in self._qualifiers)
+
+    def values_of(self, names: Iterable[str]) -> dict[str, Any]:
+        """The values of these parameters alone, as DuckDB refuses any that a statement does not use."""
+        wanted = {name.lower() for name in names}
+        return {name: value for name, value in self._parameters.items() if name.lower() in wanted}
 
     def at_value(self, reference: Reference, connection: duckdb.DuckDBPyConnection) -> Any:
         """Evaluates the expression of an AT clause. A time comes in milliseconds since the epoch."""
@@ -68,8 +88,7 @@ class Statement:
         expression = self._edited(span, [])
         if reference.at_unit == "TIMESTAMP":
             expression = f"epoch_ms(CAST(({expression}) AS TIMESTAMPTZ))"
-        names = {name.lower() for marker, name in self._markers if marker.start in span}
-        values = {name: value for name, value in self._parameters.items() if name.lower() in names}
+        values = self.values_of(name for marker, name in self._markers if marker.start in span)
         return connection.execute(f"SELECT {expression}", values).fetchall()[0][0]
 
     def redirected(self, targets: Mapping[Reference, tuple[str, ...]]) -> tuple[str, dict[str, Any]]:
@@ -79,7 +98,8 @@ class Statement:
         edits = []
         for reference, path in targets.items():
             name = self._name(reference)
-            edits.append((range(name[0].start, name[-1].end), quote(*path)))
+            alias = "" if reference.aliased or len(path) > 1 else f" AS {quote(reference.path[-1])}"
+            edits.append((range(name[0].start, name[-1].end), f" {quote(*path)}{alias} "))
             if reference.at_unit:
                 clause = self._clause(reference)
                 edits.append((range(clause[0].start, clause[-1].end), ""))
@@ -104,7 +124,8 @@ class Statement:
                 self._visit(item, ctes)
         if not isinstance(node, dict):
             return
-        kind = node.get("type")
+        if not isinstance(kind := node.get("type"), str):
+            kind = ""
         if kind in _WRITES:
             raise _not_a_query(kind.split("_")[0])
         if kind == "SHOW_REF" and "query" not in node and node["show_type"] in ("SHOW_SPECIAL", "SHOW_FROM"):
@@ -118,8 +139,11 @@ class Statement:
         if kind == "BASE_TABLE":
             path = tuple(node["qualified_name"]["path"])
             if len(path) > 1 or path[0].lower() not in ctes:
-                unit = node.get("at_clause", {}).get("unit")
-                self.references.append(Reference(path, _span(node), unit and unit.upper()))
+                self.references.append(Reference.of(node))
+        elif kind == "SELECT_NODE":
+            self.selects.append(node)
+        elif kind == "COLUMN_REF" and len(node["column_names"]) > 2:
+            self._qualifiers.add(tuple(name.lower() for name in node["column_names"][:-1]))
         elif kind == "VALUE_PARAMETER" and (span := _span(node)):
             self._markers.append((span, node["identifier"]))
         elif kind == "FUNCTION" and node["function_name"].lower() == "tensor_distance":
@@ -128,10 +152,9 @@ class Statement:
             if key != "cte_map" and isinstance(child, dict | list):
                 self._visit(child, ctes)
 
-    def _read_pivot(self) -> None:
+    def _read_pivot(self, cursor: duckdb.DuckDBPyConnection) -> None:
         """With no tree to go by, takes every name in a place where a table can stand."""
-        with parser() as connection:
-            statements = connection.extract_statements(self._sql)
+        statements = cursor.extract_statements(self._sql)
         if len(statements) != 1:
             raise ValueError(f"Invalid query: {len(statements)} statements (must be one SELECT statement)")
         words = [token.text.lower() for token in self._tokens]
@@ -140,6 +163,8 @@ class Statement:
             raise ValueError("Cannot run EXPLAIN: call explain() on the result of the query itself")
         if kind != "MULTI" or words[0] not in _QUERY_WORDS:
             raise _not_a_query(words[0].upper() if kind == "MULTI" else kind)
+        if any(words[index : index + 2] == ["at", "("] for index in range(len(words))):
+            raise ValueError("Cannot use AT in a query whose PIVOT has no IN list: list the pivot's values")
         self.infers_metric = "tensor_distance" in words
         for index, word in enumerate(words):
             if word in _BEFORE_TABLE and (path := tuple(_dotted_name(self._tokens[index + 1 :]))):
@@ -156,7 +181,9 @@ class Statement:
         ]
 
     def _within(self, reference: Reference) -> list[_Token]:
-        tokens = [token for token in self._tokens if token.start in (reference.span or ())]
+        assert reference.span is not None
+        first, last = (bisect_left(self._tokens, (end, "")) for end in (reference.span.start, reference.span.stop))
+        tokens = self._tokens[first:last]
         return tokens[2:] if len(tokens) > 2 and tokens[1].text == ":" else tokens
 
     def _name(self, reference: Reference) -> list[_Token]:

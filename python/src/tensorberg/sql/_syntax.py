@@ -1,8 +1,7 @@
 """DuckDB's syntax trees, and quoting for the SQL that this package writes."""
 
-import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import duckdb
@@ -20,29 +19,35 @@ def text(value: str) -> str:
     return "'" + value.replace("'", "''") + "'"
 
 
-def parser() -> duckdb.DuckDBPyConnection:
-    """A connection to an empty database, which any thread may ask while a query runs elsewhere."""
-    return _empty_database().cursor()
+def parse_select(cursor: duckdb.DuckDBPyConnection, sql: str) -> Tree | None:
+    """The tree of one SELECT statement, or None where DuckDB gives none."""
+    ((serialized,),) = cursor.execute("SELECT json_serialize_sql(?, skip_null := true)", [sql]).fetchall()
+    document = json.loads(serialized)
+    return None if document["error"] or len(document["statements"]) != 1 else document["statements"][0]
 
 
-@functools.cache
-def _empty_database() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+def select_of(cursor: duckdb.DuckDBPyConnection, expressions: Sequence[Tree]) -> str:
+    """The text of a statement that selects these expressions."""
+    select = {
+        "type": "SELECT_NODE",
+        "cte_map": {"map": []},
+        "select_list": list(expressions),
+        "from_table": {"type": "EMPTY"},
+        "aggregate_handling": "STANDARD_HANDLING",
+    }
+    document = json.dumps({"error": False, "statements": [{"node": select}]})
+    return str(cursor.execute("SELECT json_deserialize_sql(?)", [document]).fetchall()[0][0])
 
 
-def parse_selects(statements: Sequence[str]) -> list[Tree | None]:
-    """The tree of each SELECT statement, or None where DuckDB gives none."""
-    if not statements:
-        return []
-    with parser() as connection:
-        rows = connection.execute(
-            "SELECT json_serialize_sql(unnest(?), skip_null := true)", [list(statements)]
-        ).fetchall()
-    documents = [json.loads(row[0]) for row in rows]
-    return [None if doc["error"] or len(doc["statements"]) != 1 else doc["statements"][0] for doc in documents]
+def walk(tree: Tree) -> Iterator[Tree]:
+    """The tree and every node under it."""
+    pending: list[Any] = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            yield node
+        pending += (child for child in (node.values() if isinstance(node, dict) else node) if isinstance(child, dict | list))
 
 
-def parse_conditions(conditions: Sequence[str]) -> list[Tree | None]:
-    """The tree of each expression, or None where the text is not one."""
-    trees = parse_selects([f"SELECT 1 WHERE {condition}" for condition in conditions])
-    return [tree and tree["node"].get("where_clause") for tree in trees]
+def arguments(function: Tree) -> list[Tree]:
+    return [argument["expression"] for argument in function["arguments"]]

@@ -1,0 +1,87 @@
+"""What each scan of a query would read."""
+
+import json
+import re
+from collections.abc import Hashable, Iterator
+
+from tensorberg.sql._chunks import WHOLE_GROUP_BYTES, Group, chunk_keys
+from tensorberg.sql._predicates import ANY_ROW, all_of, describe
+from tensorberg.sql._query import Query, Run
+from tensorberg.sql._render import printable
+from tensorberg.sql._scan import Scan
+from tensorberg.sql._syntax import walk
+
+_LABEL = re.compile(r"c(\d+)_(\d+)")
+
+
+def explain(query: Query, *, operators: bool) -> str:
+    if not query.statement.plannable:
+        raise ValueError("Cannot explain a PIVOT that takes its columns from the data: list them with IN (...)")
+    with query.prepare(labelled=True) as run:
+        columns = _columns(run)
+        seen: set[Hashable] = set()
+        # Scans are numbered in the order of the text.
+        places = sorted(enumerate(query.tables), key=lambda place: place[1].span.start if place[1].span else 0)
+        scans = [(run.scans[reference], columns.get(slot)) for slot, reference in places if reference in run.scans]
+        lines = [line for number, scan in enumerate(scans, 1) for line in _lines(number, *scan, seen)]
+    cache = query.context.reader.cache
+    lines.append(f"Cache: {_size(cache.weight)} used of {_size(cache.limit)}")
+    text = "\n".join(map(printable, lines))
+    if operators:
+        with query.prepare(labelled=False) as run:
+            text += "\n" + run.connection.cursor.execute(f"EXPLAIN {run.sql}", run.parameters).fetchall()[0][1]
+    return text
+
+
+def _columns(run: Run) -> dict[int, set[int]]:
+    """The positions of the columns that DuckDB's plan takes from each slot."""
+    plan = run.connection.cursor.execute(f"EXPLAIN (FORMAT JSON) {run.sql}", run.parameters).fetchall()[0][1]
+    columns: dict[int, set[int]] = {}
+    for node in walk({"plan": json.loads(plan)}):
+        if node.get("Function") == "PYTHON_ARROW_SCAN":
+            for slot, position in _LABEL.findall(str(node.get("Projections"))):
+                columns.setdefault(int(slot), set()).add(int(position) - 1)
+    return columns
+
+
+def _lines(number: int, scan: Scan, positions: set[int] | None, seen: set[Hashable]) -> Iterator[str]:
+    table = scan.table
+    yield f"Scan {number}: {table.name}, " + (f"snapshot {table.snapshot.snapshot_id}" if table.snapshot else "empty")
+    if positions is None:
+        yield "  not read: the result does not depend on its rows"
+        return
+    columns = [field for position, field in enumerate(table.schema.fields) if position in positions]
+    own, joins = scan.predicate(), [(join, keys) for join, keys in scan.join_keys() if keys != ANY_ROW]
+    predicate = all_of([own, *(keys for _, keys in joins)])
+    files = scan.files(predicate)
+    groups = list(scan.groups(files, predicate, columns))
+    yield f"  columns:    {', '.join(c.name for c in columns) or 'none'} ({len(columns)} of {len(table.schema.fields)})"
+    yield f"  predicate:  {describe(own) or 'none'}"
+    for join, keys in joins:
+        yield f"  join keys:  {describe(keys)}, from {join.other.table.name}"
+    yield f"  files:      {len(files):,} of {table.file_count:,} kept"
+    if columns or predicate != ANY_ROW:
+        total = sum(len(table.layout(file).rows) for file in files)
+        yield f"  row groups: {len(groups):,} of {total:,} kept in those files, {sum(g.rows for g in groups):,} rows"
+    chunks = [(group, key) for group in groups for key in chunk_keys(table, group, columns)]
+    yield f"  cache:      {_cache_use(scan, chunks, seen)}"
+
+
+def _cache_use(scan: Scan, chunks: list[tuple[Group, Hashable]], seen: set[Hashable]) -> str:
+    cache = scan.table.cache
+    if not chunks or not cache.limit:
+        return "off" if chunks else "nothing to read"
+    absent = [(group, key) for group, key in chunks if group.size > WHOLE_GROUP_BYTES or key not in cache]
+    unread = [(group, key) for group, key in absent if key not in seen]
+    seen.update(key for group, key in unread if group.cacheable)
+    use = (
+        f"{len(chunks) - len(absent):,} of {len(chunks):,} column chunks cached, "
+        f"{len(absent) - len(unread):,} shared with a scan above, {len(unread):,} to read"
+    )
+    passing = sum(not group.cacheable for group, _ in unread)
+    return f"{use} ({passing:,} too large to keep)" if passing else use
+
+
+def _size(count: int) -> str:
+    unit, size = next(((u, s) for u, s in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)) if count >= s), ("B", 1))
+    return f"{round(count / size, 1):g} {unit}"

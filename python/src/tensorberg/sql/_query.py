@@ -1,0 +1,218 @@
+"""A statement whose tables are pinned, and running it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import duckdb
+
+from tensorberg.sql._chunks import ChunkReader
+from tensorberg.sql._engine import DATABASE_PREFIX, SLOT_PREFIX, Connection, Engine
+from tensorberg.sql._implied import Implied
+from tensorberg.sql._names import Path, Resolver
+from tensorberg.sql._scan import Join, Scan
+from tensorberg.sql._statement import Parameters, Reference, Statement
+from tensorberg.sql._syntax import quote, select_of, walk
+from tensorberg.sql._table import PinnedTable
+
+_PLACEHOLDER = re.compile(
+    rf'(?:"?{DATABASE_PREFIX}\d+"?\.)?"?{SLOT_PREFIX}(\d+)"?(?:\.(?P<path>[^ ]+)| AS (?P<alias>"(?:[^"]|"")*"|\w+))?'
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the queries of one session share."""
+
+    engine: Engine
+    reader: ChunkReader
+    resolver: Resolver
+    #: Whether a default collation makes strings compare otherwise than by their bytes.
+    collated: bool
+
+
+@dataclass
+class Run:
+    """One use of a connection. A `labelled` run names each scan's columns by numbers, to find them in a plan."""
+
+    connection: Connection
+    labelled: bool
+    sql: str = ""
+    parameters: dict[str, Any] = field(default_factory=dict)
+    scans: dict[Reference, Scan] = field(default_factory=dict)
+    #: A database for the views that must have a namespace or their own name.
+    database: str | None = None
+    in_transaction: bool = False
+
+
+class Query:
+    def __init__(self, context: Context, sql: str, parameters: Parameters | None, local: Mapping[str, Any]) -> None:
+        self.context = context
+        self.tables: dict[Reference, PinnedTable] = {}
+        self._local: dict[str, Any] = {}
+        self._unknown: list[Reference] = []
+        self._parsed: tuple[str, duckdb.Statement] | None = None
+        connection = context.engine.connect()
+        try:
+            self.statement = Statement(connection.cursor, sql, parameters)
+            self._pin(connection.cursor, local)
+        finally:
+            context.engine.release(connection, clean=True)
+        if self.statement.plannable:
+            with self._run(labelled=False) as run:
+                run.connection.bind(self._statement(run), run.parameters)
+        self._implied = Implied(self.statement.selects, self.tables, collated=context.collated)
+
+    @contextmanager
+    def execute(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Runs the query. Its rows must be fetched inside the block."""
+        with self.prepare(labelled=False) as run:
+            statement = self._statement(run) if self.statement.plannable else run.sql
+            yield run.connection.cursor.execute(statement, run.parameters)
+
+    @contextmanager
+    def prepare(self, *, labelled: bool) -> Iterator[Run]:
+        """A run whose scans know all that the text implies."""
+        with self._run(labelled=labelled) as run:
+            for edge in self._implied.edges:
+                run.scans[edge.left].joins.append(Join(edge.left_field, run.scans[edge.right], edge.right_field))
+            if (values := self._constants(run)) is not None:
+                for reference, predicate in self._implied.predicates(values):
+                    run.scans[reference].implied.append(predicate)
+            yield run
+
+    def restored(self, text: str) -> str:
+        """A column's name or a message, with the user's names for the tables in place of ours."""
+        references = list(self.tables)
+
+        def original(match: re.Match[str]) -> str:
+            reference = references[int(match[1])]
+            alias = f" AS {match['alias']}" if reference.aliased and match["alias"] else ""
+            return ".".join(reference.path) + alias
+
+        return _PLACEHOLDER.sub(original, text) if SLOT_PREFIX in text and references else text
+
+    def _pin(self, cursor: duckdb.DuckDBPyConnection, local: Mapping[str, Any]) -> None:
+        """Loads each table once, however it is spelled, so that the query sees one state of it."""
+        found: dict[Path, Any] = {}
+        loaded: dict[Path, Any] = {}
+        pinned: dict[tuple[Path, Any], PinnedTable] = {}
+        for reference in self.statement.references:
+            path = reference.path
+            if len(path) == 1 and path[0].lower() in local:
+                if reference.at_unit:
+                    raise ValueError(f"Cannot use AT on {path[0]}: a registered table has no snapshots")
+                self._local[path[0].lower()] = local[path[0].lower()]
+                continue
+            if path not in found:
+                table = self.context.resolver.find(path)
+                found[path] = table and loaded.setdefault(table.name(), table)
+            if (table := found[path]) is None:
+                self._unknown.append(reference)
+                continue
+            at = (reference.at_unit, self.statement.at_value(reference, cursor)) if reference.at_unit else None
+            if (key := (table.name(), repr(at))) not in pinned:
+                pinned[key] = PinnedTable(table, self.context.reader.cache, at)
+            self.tables[reference] = pinned[key]
+
+    @contextmanager
+    def _run(self, *, labelled: bool) -> Iterator[Run]:
+        engine = self.context.engine
+        run, finished = Run(engine.connect(), labelled), False
+        try:
+            for name, table in self._local.items():
+                run.connection.cursor.register(name, table)
+            self._place(run)
+            yield run
+            if run.in_transaction:
+                run.connection.cursor.commit()
+            finished = True
+        except (duckdb.Error, OSError) as error:
+            raise self._explained(error, run) from None
+        finally:
+            clean = finished and self.statement.plannable and not (self._local or run.database)
+            engine.release(run.connection, clean=clean)
+            if run.database:
+                engine.run(f"DETACH DATABASE IF EXISTS {run.database}")
+
+    def _place(self, run: Run) -> None:
+        """Gives each place where the statement names a table a scan of its own, under a name of its own."""
+        targets: dict[Reference, Path] = {}
+        named: dict[Path, Scan] = {}
+        for number, (reference, table) in enumerate(self.tables.items()):
+            scan = Scan(table, self.context.reader, mark_metrics=self.statement.infers_metric)
+            if reference.span is None:
+                # The text cannot be changed here, so a view takes the name that it has.
+                path = tuple(part.lower() for part in reference.path)
+                if named.setdefault(path, scan) is scan:
+                    self._create_view(run, number, scan, path)
+                    run.scans[reference] = scan
+                continue
+            run.scans[reference] = scan
+            if run.labelled or self.statement.needs_namespace(reference):
+                path = (f"{SLOT_PREFIX}{number}", *table.path[:-1], reference.path[-1])
+                targets[reference] = self._create_view(run, number, scan, path)
+            else:
+                targets[reference] = (run.connection.feed(number, scan),)
+        run.sql, run.parameters = self.statement.redirected(targets)
+
+    def _create_view(self, run: Run, number: int, scan: Scan, path: Path) -> Path:
+        cursor = run.connection.cursor
+        labels = [f"c{number}_{position}" for position in range(len(scan.arrow_schema) + 1)]
+        source = run.connection.feed(number, scan, labels)
+        if run.database is None:
+            run.database = self.context.engine.unique_name()
+            cursor.execute(f"ATTACH ':memory:' AS {run.database}; USE {run.database}")
+        for depth in range(1, len(path)):
+            cursor.execute(f"CREATE SCHEMA IF NOT EXISTS {quote(run.database, *path[:depth])}")
+        pairs = zip(labels[1:], scan.arrow_schema.names, strict=True)
+        columns = ", ".join(f"{label} AS {quote(name)}" for label, name in pairs)
+        cursor.execute(f"CREATE VIEW {quote(run.database, *path)} AS SELECT {columns} FROM temp.{source}")
+        return run.database, *path
+
+    def _statement(self, run: Run) -> duckdb.Statement:
+        if self._parsed is None or self._parsed[0] != run.sql:
+            self._parsed = run.sql, run.connection.cursor.extract_statements(run.sql)[0]
+        return self._parsed[1]
+
+    def _constants(self, run: Run) -> list[Any] | None:
+        """Evaluates them in the transaction that the query will run in, where now() is the same."""
+        if not (constants := self._implied.constants):
+            return []
+        cursor = run.connection.cursor
+        names = (node["identifier"] for tree in constants for node in walk(tree) if node.get("class") == "PARAMETER")
+        sql = select_of(cursor, constants)
+        cursor.begin()
+        try:
+            row = cursor.execute(sql, self.statement.values_of(names)).to_arrow_table()
+        except duckdb.Error:
+            # The query itself will raise this, if any row gets as far as the expression.
+            cursor.rollback()
+            return None
+        run.in_transaction = True
+        return [column[0] for column in row.columns]
+
+    def _explained(self, error: Exception, run: Run) -> BaseException:
+        for scan in run.scans.values():
+            if scan.failure is not None:
+                return scan.failure
+        if isinstance(error, duckdb.CatalogException | duckdb.BinderException):
+            for reference in self._unknown:
+                # Without a span, the name may be a column's.
+                suspect = reference.span or reference.path[-1].lower() in str(error).splitlines()[0].lower()
+                if suspect and not self._is_known_to_duckdb(reference.path):
+                    return self.context.resolver.missing(reference.path)
+        # The excerpt would show the text as we rewrote it.
+        message = str(error).split("\n\nLINE ")[0] if self.tables else str(error)
+        error.args = (self.restored(message),)
+        return error
+
+    def _is_known_to_duckdb(self, path: Path) -> bool:
+        """It has views of its own, and reads a file whose name stands for a table."""
+        try:
+            self.context.engine.run(f"DESCRIBE FROM {quote(*path)}")
+        except (duckdb.CatalogException, duckdb.BinderException):
+            return False
+        return True

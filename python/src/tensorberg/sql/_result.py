@@ -1,0 +1,103 @@
+"""The rows of a query."""
+
+from collections.abc import Generator
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from tensorberg.sql._explain import explain
+from tensorberg.sql._query import Query
+from tensorberg.sql._render import Preview
+from tensorberg.sql._tensors import unmarked_schema
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BATCH_ROWS = 65_536
+_ROWS_SHOWN = 20
+
+
+class Result:
+    """A query over pinned snapshots, from `Session.sql`. Each method runs it anew, on those same snapshots."""
+
+    def __init__(self, query: Query) -> None:
+        self._query = query
+
+    def to_arrow(self) -> pa.Table:
+        with self._query.execute() as cursor:
+            return self._as_written(cursor.to_arrow_table())
+
+    def to_arrow_batch_reader(self, batch_size: int = _BATCH_ROWS) -> pa.RecordBatchReader:
+        """Streams the rows, at most `batch_size` at a time."""
+        batches = self._stream(_count(batch_size, "batch_size", least=1))
+        return pa.RecordBatchReader.from_batches(next(batches).schema, batches)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The rows with DuckDB's pandas types, in which a decimal is a float."""
+        if self._query.statement.infers_metric:
+            table = self.to_arrow()
+            with self._query.context.engine.cursor() as cursor:
+                return cursor.from_arrow(table).df()
+        with self._query.execute() as cursor:
+            return cursor.df().rename(columns=self._query.restored)
+
+    def show(self, max_rows: int = _ROWS_SHOWN, max_width: int = 40) -> None:
+        """Prints the first rows, with each cell cut to `max_width` characters. It reads no more than they need."""
+        print(self._preview(_count(max_rows, "max_rows", least=0)).text(_count(max_width, "max_width", least=2)))
+
+    def explain(self, *, operators: bool = False) -> str:
+        """Describes each scan: its columns, its predicate, the files and row groups kept, and its use of the cache.
+
+        With `operators`, DuckDB's plan follows. The query does not run, but a small table may be read for the
+        keys that prune a larger one.
+        """
+        return _Text(explain(self._query, operators=operators))
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.to_arrow_batch_reader().__arrow_c_stream__(requested_schema)
+
+    def _repr_html_(self) -> str:
+        return self._preview(_ROWS_SHOWN).html()
+
+    def __repr__(self) -> str:
+        tables = ", ".join(dict.fromkeys(table.name for table in self._query.tables.values()))
+        return f"<tensorberg.sql.Result{f' over {tables}' if tables else ''}: call show() for its rows>"
+
+    def _stream(self, rows: int) -> Generator[pa.RecordBatch, None, None]:
+        """The first batch is empty, and is there for its schema."""
+        with self._query.execute() as cursor, cursor.to_arrow_reader(rows) as reader:
+            yield self._as_written(pa.RecordBatch.from_pylist([], reader.schema))
+            for batch in reader:
+                yield self._as_written(batch)
+
+    def _preview(self, rows: int) -> Preview:
+        with closing(self._stream(rows + 1)) as stream:
+            batches = [next(stream)]
+            while sum(map(len, batches)) <= rows and (batch := next(stream, None)) is not None:
+                batches.append(batch)
+        with self._query.context.engine.cursor() as cursor:
+            return Preview(cursor, pa.Table.from_batches(batches), rows)
+
+    def _as_written(self, data: Any) -> Any:
+        """Takes out of a table or batch what this package added to the query."""
+        names = data.schema.names
+        if (restored := [self._query.restored(name) for name in names]) != names:
+            data = data.rename_columns(restored)
+        if self._query.statement.infers_metric and (schema := unmarked_schema(data.schema)) != data.schema:
+            columns = [column.cast(field.type) for column, field in zip(data.columns, schema, strict=True)]
+            data = type(data).from_arrays(columns, schema=schema)
+        return data
+
+
+class _Text(str):
+    """Text that a prompt or a notebook shows as it would be printed."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _count(value: int, name: str, *, least: int) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or value < least:
+        raise ValueError(f"Invalid {name}: {value!r} (must be a whole number >= {least})")
+    return value

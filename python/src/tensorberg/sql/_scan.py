@@ -1,0 +1,165 @@
+"""One table at one place in a query: what is known of the rows that it needs, and reading them."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyiceberg.types import NestedField
+
+from tensorberg._format.tensor_type import tensor_type_of
+from tensorberg.sql._chunks import WHOLE_GROUP_BYTES, Batch, ChunkReader, Group
+from tensorberg.sql._predicates import (
+    ANY_ROW,
+    MOMENTS,
+    Bounds,
+    Field,
+    Predicate,
+    Test,
+    all_of,
+    conjuncts,
+    evaluate,
+    fields_of,
+    may_match,
+)
+from tensorberg.sql._table import File, PinnedTable
+from tensorberg.sql._tensors import marked_array, marked_schema
+
+#: A join's keys are looked up first only in a table this much smaller than the one they would prune.
+_SMALLER = 4
+_MOST_ROWS_FOR_KEYS = 5_000_000
+_MOST_KEYS = 100_000
+
+
+@dataclass(frozen=True)
+class Join:
+    """A row is needed only if its `field` equals `other_field` in some row that `other` needs."""
+
+    field: Field
+    other: "Scan"
+    other_field: Field
+
+
+class Scan:
+    """`implied` and `joins` come from the query's text, and the other predicates from DuckDB's optimizer."""
+
+    def __init__(self, table: PinnedTable, reader: ChunkReader, *, mark_metrics: bool) -> None:
+        self.table, self._reader = table, reader
+        self.schema, self.row_estimate = table.schema, table.row_estimate
+        self.arrow_schema = marked_schema(table.schema, table.arrow_schema) if mark_metrics else table.arrow_schema
+        self.implied: list[Predicate] = []
+        self.joins: list[Join] = []
+        #: What went wrong in a stream, which reaches the caller through DuckDB only as text.
+        self.failure: BaseException | None = None
+        self._instances = 0
+        self._offered: list[Predicate] = []
+
+    def bound(self) -> None:
+        self._instances += 1
+
+    def offered(self, predicate: Predicate) -> None:
+        self._offered.append(predicate)
+
+    def predicate(self) -> Predicate:
+        # A macro or a PIVOT can make several scans of one place, and an offer does not say which it is for.
+        offered = all_of(self._offered) if self._instances == 1 else ANY_ROW
+        tests = [part for part in conjuncts(offered) if isinstance(part, Test)]
+        implied = [part for part in conjuncts(all_of(self.implied)) if not any(_covers(t, part) for t in tests)]
+        return all_of([offered, *implied])
+
+    def join_keys(self) -> list[tuple[Join, Predicate]]:
+        """What each join adds to the predicate, where that is likely to skip more than it costs to find."""
+        useful = [
+            join
+            for join in self.joins
+            if join.other.row_estimate <= min(_MOST_ROWS_FOR_KEYS, self.row_estimate // _SMALLER)
+            and join.other.predicate() != ANY_ROW
+            and self._is_clustered(join.field)
+        ]
+        return [(join, join.other._keys(join.other_field, join.field)) for join in useful]
+
+    def files(self, predicate: Predicate) -> list[File]:
+        return [file for file in self.table.files(predicate) if file.ref.rows and may_match(predicate, file.bounds)]
+
+    def groups(self, files: Sequence[File], predicate: Predicate, columns: Sequence[NestedField]) -> Iterator[Group]:
+        if not columns and predicate == ANY_ROW:
+            yield from (Group(file, 0, 0, file.ref.rows, 0, cacheable=False) for file in files)
+            return
+        rows, fits = sum(file.ref.rows for file in files), None
+        for file, layout in self._reader.ahead(self.table.layout, files):
+            for number, count in enumerate(layout.rows):
+                bounds = functools.partial(_narrowed, file, functools.partial(layout.bounds, number))
+                if count and may_match(predicate, functools.cache(bounds)):
+                    size = layout.decoded_bytes(number, columns)
+                    # A scan that overflows the cache would push out everything else, and then its own start.
+                    fits = size * rows // count <= self._reader.cache.limit if fits is None else fits
+                    cacheable = fits and size <= WHOLE_GROUP_BYTES
+                    yield Group(file, number, layout.starts[number], count, size, cacheable)
+
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        try:
+            fields = [self.schema.fields[position] for position in columns]
+            for field in fields:
+                tensor_type_of(field)  # Refuses a format version that it does not know.
+            types = [self.arrow_schema.field(position).type for position in columns]
+            predicate = all_of([self.predicate(), *(keys for _, keys in self.join_keys())])
+            for rows, arrays in self._read(predicate, fields):
+                yield rows, list(map(marked_array, arrays, types))
+        except Exception as error:
+            self.failure = error
+            raise
+
+    def _read(self, predicate: Predicate, columns: Sequence[NestedField]) -> Iterator[Batch]:
+        return self._reader.read(self.table, self.groups(self.files(predicate), predicate, columns), columns)
+
+    def _is_clustered(self, field: Field) -> bool:
+        """Whether a test of the field could tell some partitions, files or row groups from others."""
+        if field.id in self.table.partition_sources:
+            return True
+        files = self.files(self.predicate())
+        if not files or _has_gap(file.bounds(field) for file in files):
+            return bool(files)
+        layout = self.table.layout(files[0])
+        return _has_gap(layout.bounds(number, field) for number in range(len(layout.rows)))
+
+    def _keys(self, key: Field, target: Field) -> Predicate:
+        """That `target` has one of the values of `key` in the rows that this scan needs."""
+        predicate = self.predicate()
+        names = list(dict.fromkeys(field.path[0].lower() for field in (key, *fields_of(predicate))))
+        by_name = {column.name.lower(): column for column in self.schema.fields}
+        found = []
+        for rows, arrays in self._read(predicate, [by_name[name] for name in names]):
+            column = functools.partial(_field_of, dict(zip(names, arrays, strict=True)))
+            found.append(column(key).filter(evaluate(predicate, column, rows)).drop_null().unique())
+        if not found:
+            return Test(target, "in")
+        keys = pa.chunked_array(found).unique()
+        if len(keys) > _MOST_KEYS:
+            return ANY_ROW
+        if isinstance(key.type, MOMENTS):
+            keys = keys.view(pa.int32() if keys.type.bit_width == 32 else pa.int64())
+        return Test(target, "in", tuple(keys.sort().to_pylist()))
+
+
+def _covers(exact: Test, part: Predicate) -> bool:
+    """Whether DuckDB has offered the exact form of a test that the text gave with a margin."""
+    return isinstance(part, Test) and exact.field.id == part.field.id and exact.op[0] in (part.op[0], "i")
+
+
+def _narrowed(file: File, of_group: "functools.partial[Bounds]", field: Field) -> Bounds:
+    """A row group has no NaN if its file has none, which only the manifest can tell."""
+    bounds = of_group(field)
+    return bounds._replace(nans=file.bounds(field).nans) if isinstance(bounds.low, float) else bounds
+
+
+def _has_gap(zones: Iterable[Bounds]) -> bool:
+    known = [zone for zone in zones if zone.low is not None and zone.high is not None]
+    return bool(known) and min(zone.high for zone in known) < max(zone.low for zone in known)
+
+
+def _field_of(columns: dict[str, pa.Array], field: Field) -> pa.Array:
+    array = columns[field.path[0].lower()]
+    for name in field.path[1:]:
+        array = pc.struct_field(array, [[child.lower() for child in array.type.names].index(name.lower())])
+    return array

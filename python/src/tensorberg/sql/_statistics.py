@@ -1,0 +1,81 @@
+"""The bounds of a field in a data file, from its manifest entry, and in its row groups, from its footer."""
+
+import struct
+from decimal import Decimal
+from typing import Any
+
+import pyarrow.parquet as pq
+from pyiceberg import types
+from pyiceberg.conversions import from_bytes
+from pyiceberg.manifest import DataFile
+
+from tensorberg.sql._predicates import FLOATS, INTEGERS, Bounds, Field
+
+#: What a field may have been before its type was promoted, and how many bytes its bounds took then.
+_BEFORE_PROMOTION = {types.LongType: types.IntegerType(), types.DoubleType: types.FloatType()}
+_TIMES = (types.TimeType, types.TimestampType, types.TimestamptzType)
+_MICROSECONDS = {"milliseconds": 1000, "microseconds": 1}
+
+
+def exactly(value: Any) -> Bounds:
+    """The bounds of rows that all have this value."""
+    if value is None:
+        return Bounds(values=False, nans=False)
+    return Bounds(nulls=False) if value != value else Bounds(value, value, nulls=False, nans=False)
+
+
+def file_bounds(file: DataFile, field: Field) -> Bounds:
+    nulls, values, nans = (
+        (counts or {}).get(field.id)
+        for counts in (file.null_value_counts, file.value_counts, file.nan_value_counts)
+    )
+    low, high = (
+        _from_manifest((side or {}).get(field.id), field.type) for side in (file.lower_bounds, file.upper_bounds)
+    )
+    if low != low or high != high:
+        low = high = None
+    # Writers differ on whether a NULL struct counts as a NULL in its fields.
+    return Bounds(low, high, nulls != 0 or len(field.path) > 1, nulls is None or nulls != values, nans != 0)
+
+
+def group_bounds(chunk: pq.ColumnChunkMetaData, field: Field, stored: types.IcebergType) -> Bounds:
+    """`stored` is the field's type in this file. Parquet does not count NaN."""
+    statistics = chunk.statistics
+    if statistics is None:
+        return Bounds()
+    low = high = None
+    if statistics.has_min_max and _comparable(stored, field.type):
+        low, high = (_from_footer(raw, statistics, stored) for raw in (statistics.min_raw, statistics.max_raw))
+    if low != low or high != high:
+        low = high = None
+    nulls = statistics.null_count if statistics.has_null_count else None
+    return Bounds(low, high, nulls != 0, nulls != chunk.num_values)
+
+
+def _comparable(stored: types.IcebergType, current: types.IcebergType) -> bool:
+    if isinstance(stored, types.DecimalType) and isinstance(current, types.DecimalType):
+        return stored.scale == current.scale
+    return stored == current or stored == _BEFORE_PROMOTION.get(type(current))
+
+
+def _from_manifest(raw: bytes | None, kind: types.IcebergType) -> Any:
+    if raw is None:
+        return None
+    try:
+        return from_bytes(_BEFORE_PROMOTION.get(type(kind), kind) if len(raw) == 4 else kind, raw)
+    except (struct.error, UnicodeDecodeError):
+        return None
+
+
+def _from_footer(raw: Any, statistics: pq.Statistics, kind: types.IcebergType) -> Any:
+    if isinstance(kind, types.DecimalType):
+        unscaled = raw if isinstance(raw, int) else int.from_bytes(raw, signed=True)
+        return Decimal(f"{unscaled}E-{kind.scale}")
+    if isinstance(kind, types.StringType):
+        return _from_manifest(raw, kind)
+    if isinstance(kind, _TIMES):
+        annotation = statistics.logical_type.to_json()
+        return next((raw * size for unit, size in _MICROSECONDS.items() if unit in annotation), None)
+    if isinstance(kind, INTEGERS) and statistics.converted_type.startswith("UINT"):
+        return None
+    return None if isinstance(kind, FLOATS) and not isinstance(raw, float) else raw

@@ -1,0 +1,88 @@
+"""`tensor_distance` and `tensor_to_array` in DuckDB.
+
+A distance without a metric takes that of its column. To carry it there through any subquery, UNION or CASE,
+the scans of such a query add a field named after the metric to each tensor. DuckDB's types do the rest: where
+two kinds of column meet, the struct has both fields.
+"""
+
+import duckdb
+import pyarrow as pa
+from pyiceberg.schema import Schema
+
+from tensorberg._format.tensor_type import tensor_type_of
+from tensorberg.sql import _distance
+
+_MARK = "__tensorberg_metric_"
+_METRICS = {"brp": "euclidean", "minhash": "jaccard", "simhash": "cosine"}
+
+# DuckDB makes a decimal a float in two roundings, so arrays arrive as doubles.
+_MACROS = """
+CREATE MACRO __tensorberg_tensor(t DOUBLE[]) AS t, (t) AS t;
+CREATE MACRO tensor_to_array(t) AS __tensorberg_to_array(__tensorberg_tensor(t));
+CREATE MACRO tensor_distance
+    (a, b) AS __tensorberg_distance(__tensorberg_tensor(a), __tensorberg_tensor(b)),
+    (a, b, metric) AS __tensorberg_distance_by(__tensorberg_tensor(a), __tensorberg_tensor(b), CAST(metric AS VARCHAR));
+"""
+
+
+def create_functions(database: duckdb.DuckDBPyConnection) -> None:
+    for name, function, returns in (
+        ("to_array", _to_array, "FLOAT[]"),
+        ("distance", _inferred_distance, "DOUBLE"),
+        ("distance_by", _named_distance, "DOUBLE"),
+    ):
+        database.create_function(  # type: ignore[call-overload]
+            f"__tensorberg_{name}", function, None, returns, type="arrow", null_handling="special"
+        )
+    database.execute(_MACROS)
+
+
+def marked_schema(schema: Schema, arrow: pa.Schema) -> pa.Schema:
+    for position, column in enumerate(schema.fields):
+        if declared := tensor_type_of(column):
+            field = arrow.field(position)
+            mark = pa.field(_MARK + _METRICS[declared.hash_func], pa.bool_())
+            arrow = arrow.set(position, field.with_type(pa.struct([*field.type, mark])))
+    return arrow
+
+
+def marked_array(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    """A column as `marked_schema` typed it."""
+    if not pa.types.is_struct(kind) or kind.num_fields == array.type.num_fields:
+        return array
+    children = [*map(array.field, range(array.type.num_fields)), pa.nulls(len(array), pa.bool_())]
+    return pa.StructArray.from_arrays(children, fields=list(kind), mask=array.is_null() if array.null_count else None)
+
+
+def unmarked_schema(schema: pa.Schema) -> pa.Schema:
+    return pa.schema(_unmarked(field) for field in schema if not field.name.startswith(_MARK))
+
+
+def _unmarked(field: pa.Field) -> pa.Field:
+    kind = field.type
+    if pa.types.is_struct(kind):
+        return field.with_type(pa.struct(unmarked_schema(pa.schema(kind))))
+    if pa.types.is_list(kind):
+        return field.with_type(pa.list_(_unmarked(kind.value_field)))
+    if pa.types.is_map(kind):
+        return field.with_type(pa.map_(kind.key_field, _unmarked(kind.item_field)))
+    return field
+
+
+def _to_array(tensors: pa.ChunkedArray) -> pa.Array:
+    return _distance.to_arrays(tensors.combine_chunks())
+
+
+def _inferred_distance(a: pa.ChunkedArray, b: pa.ChunkedArray) -> pa.Array:
+    names = [name for side in (a, b) if pa.types.is_struct(side.type) for name in side.type.names]
+    metrics = sorted({name.removeprefix(_MARK) for name in names if name.startswith(_MARK)})
+    if len(metrics) > 1:
+        raise ValueError(
+            f"The columns in tensor_distance have different metrics, {' and '.join(metrics)}: "
+            "name one as the third argument"
+        )
+    return _distance.distances(a.combine_chunks(), b.combine_chunks(), pa.repeat((*metrics, "euclidean")[0], len(a)))
+
+
+def _named_distance(a: pa.ChunkedArray, b: pa.ChunkedArray, metric: pa.ChunkedArray) -> pa.Array:
+    return _distance.distances(a.combine_chunks(), b.combine_chunks(), metric.combine_chunks())
