@@ -1,10 +1,11 @@
 package io.tensorberg.join;
 
+import io.tensorberg.kernel.Kernels;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
-import io.tensorberg.kernel.Kernels;
-import java.util.Arrays;
+
 /**
  * Orthonormal directions along which a sample varies most. Any such axes give a true lower bound on
  * distance, so how well they fit changes speed alone.

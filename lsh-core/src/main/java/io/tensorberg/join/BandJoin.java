@@ -1,11 +1,12 @@
 package io.tensorberg.join;
 
 import io.tensorberg.tensor.SplitMix;
-import java.util.stream.IntStream;
-import java.util.SplittableRandom;
+import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import java.util.Arrays;
-import it.unimi.dsi.fastutil.ints.Int2IntMap;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+
 /**
  * The subquadratic join. For each of several bands, a band being some random bits of the signature,
  * the right rows are sorted by those bits and merged with the left rows that agree on them. A pair

@@ -1,7 +1,8 @@
 package io.tensorberg.join;
 
-import java.util.Arrays;
 import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
+
 /** Jaccard over sets that fill much of their dimension, by counting bits. */
 final class BitsetScan {
   private BitsetScan() {}

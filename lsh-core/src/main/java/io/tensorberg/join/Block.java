@@ -1,10 +1,11 @@
 package io.tensorberg.join;
 
-import java.util.stream.IntStream;
+import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntPredicate;
-import java.util.Arrays;
-import io.tensorberg.tensor.Tensor;
+import java.util.stream.IntStream;
+
 /** Some rows in memory. Each has an id, by which a {@link Sink} hears of it. */
 public final class Block {
   final Tensor[] rows;

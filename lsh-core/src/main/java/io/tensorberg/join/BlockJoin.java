@@ -1,12 +1,13 @@
 package io.tensorberg.join;
 
-import java.util.stream.Stream;
-import java.util.function.Function;
-import java.io.Serializable;
 import io.tensorberg.kernel.Kernels;
-import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.Metric;
+import java.io.Serializable;
 import java.util.Arrays;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
 /**
  * Joins blocks of rows in memory, by whichever method their own rows show to be cheapest.
  *
@@ -92,7 +93,8 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
     if (metric != Metric.JACCARD) {
       exact = fixed ? exact.orCheaper(WeightPrefixJoin.method(terms)) : exact;
     } else {
-      exact = fixed && pairing.maxRadius() < 1 ? exact.orCheaper(SetPrefixJoin.method(terms)) : exact;
+      exact =
+          fixed && pairing.maxRadius() < 1 ? exact.orCheaper(SetPrefixJoin.method(terms)) : exact;
       exact = pairing.dim() <= 64 * values ? exact.orCheaper(BitsetScan.method(pairing)) : exact;
     }
     return approximate(pairing, exact, Sketch::ofSparse, 300 + 400 * values, 50 + 6 * values);

@@ -1,9 +1,10 @@
 package io.tensorberg.join;
 
-import java.util.stream.Stream;
 import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
+import java.util.stream.Stream;
+
 /**
  * Two blocks as points in one Euclidean space: scaled clear of float32's limits, moved to their
  * centre, and for cosine brought to one length, where distance d becomes a chord of sqrt(2 d).

@@ -2,6 +2,7 @@ package io.tensorberg.join;
 
 import io.tensorberg.kernel.Kernels;
 import java.util.Arrays;
+
 /**
  * The exact dense join. Both sides are sorted along their first principal axis and merged: a run of
  * left rows meets the runs of right rows in its window, nearest first, as products of outlines.

@@ -1,8 +1,9 @@
 package io.tensorberg.join;
 
-import java.util.stream.DoubleStream;
 import io.tensorberg.kernel.Kernels;
 import java.util.Arrays;
+import java.util.stream.DoubleStream;
+
 /** Tries outlines of several lengths on a sample of pairs, to find the one that costs least. */
 final class DenseTrial {
   private static final Kernels KERNELS = Kernels.get();

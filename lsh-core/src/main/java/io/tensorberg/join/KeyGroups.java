@@ -1,9 +1,10 @@
 package io.tensorberg.join;
 
 import it.unimi.dsi.fastutil.ints.IntArrayList;
-import java.util.Arrays;
 import it.unimi.dsi.fastutil.longs.LongArrays;
+import java.util.Arrays;
 import java.util.stream.IntStream;
+
 /** The rows of two sides, sorted by key and merged into the groups that have both. */
 final class KeyGroups {
   private final int[] leftOrder;

@@ -3,6 +3,7 @@ package io.tensorberg.join;
 import it.unimi.dsi.fastutil.doubles.DoubleArrayList;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.BitSet;
+
 /** Buffers the pairs within a fixed radius that one step of a sweep finds. */
 public final class Matches extends Sink {
   private final double radius;

@@ -1,6 +1,7 @@
 package io.tensorberg.join;
 
 import java.util.function.Supplier;
+
 /**
  * One way to join two blocks.
  *

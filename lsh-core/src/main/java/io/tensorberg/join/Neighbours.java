@@ -1,12 +1,13 @@
 package io.tensorberg.join;
 
-import java.util.function.IntFunction;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.PriorityQueue;
 import io.tensorberg.tensor.Checks;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.function.IntFunction;
+
 /**
  * Each query's k nearest rows so far, over any number of blocks.
  *

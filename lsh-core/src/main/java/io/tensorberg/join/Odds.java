@@ -2,6 +2,7 @@ package io.tensorberg.join;
 
 import io.tensorberg.lsh.Binomial;
 import java.util.Arrays;
+
 /**
  * Turns a promised recall into the cuts and band counts that keep it. docs/recall.md has the maths.
  *

@@ -1,7 +1,8 @@
 package io.tensorberg.join;
 
-import java.util.SplittableRandom;
 import java.util.Arrays;
+import java.util.SplittableRandom;
+
 /** Samples and sort orders, as arrays of positions. */
 final class Orders {
   private Orders() {}

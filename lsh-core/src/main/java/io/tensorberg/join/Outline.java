@@ -1,6 +1,7 @@
 package io.tensorberg.join;
 
 import io.tensorberg.kernel.Kernels;
+
 /**
  * Shortens points so that one dot product bounds their distance from below.
  *

@@ -1,7 +1,8 @@
 package io.tensorberg.join;
 
-import java.util.stream.IntStream;
 import io.tensorberg.tensor.Metric;
+import java.util.stream.IntStream;
+
 /**
  * Two blocks to join, with rows named by position. Every method ends in {@link #decide}, so all
  * agree with {@link Metric#distance} about every pair.

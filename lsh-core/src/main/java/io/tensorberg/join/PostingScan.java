@@ -1,8 +1,9 @@
 package io.tensorberg.join;
 
-import java.util.stream.IntStream;
-import java.util.Arrays;
 import io.tensorberg.tensor.Metric;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
 /**
  * Scores each left row against all right rows through full inverted lists. It needs no radius, so
  * it serves nearest neighbours, and thresholds so wide that a prefix is most of a row.

@@ -1,7 +1,8 @@
 package io.tensorberg.join;
 
-import java.util.function.IntUnaryOperator;
 import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
+
 /** Inverted lists over the first entries of rows. Term t's list runs from {@code starts[t]}. */
 final class Postings {
   final int[] starts;

@@ -1,7 +1,8 @@
 package io.tensorberg.join;
 
-import java.util.function.IntPredicate;
 import java.util.Arrays;
+import java.util.function.IntPredicate;
+
 /**
  * The exact Jaccard join, after PPJoin. Sets of sizes x >= y with a similarity of t share at least
  * t (x + y) / (1 + t) terms, so they share one among the rarest few of each. The smaller set of a
@@ -48,7 +49,8 @@ final class SetPrefixJoin {
           }
           // Pairs of equal size belong to the first pass.
           return Sweep.over(
-              join.probes.size(), i -> join.probe(i, join.rankOf(join.probes.length(i) + 1 - pass)));
+              join.probes.size(),
+              i -> join.probe(i, join.rankOf(join.probes.length(i) + 1 - pass)));
         });
   }
 

@@ -1,14 +1,15 @@
 package io.tensorberg.join;
 
+import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.SplitMix;
+import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
-import java.util.List;
 import java.util.stream.Stream;
-import java.util.SplittableRandom;
-import io.tensorberg.kernel.Kernels;
-import java.util.Arrays;
-import io.tensorberg.tensor.Tensor;
+
 /**
  * For each row, 256 independent random bits that near rows mostly share, and the row's length.
  *

@@ -1,9 +1,10 @@
 package io.tensorberg.join;
 
-import java.util.function.DoubleUnaryOperator;
-import java.util.function.Function;
 import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.Function;
+
 /** The signatures of two blocks, and how unlike those of a true pair can be. */
 final class Sketch {
   final Pairing pairing;

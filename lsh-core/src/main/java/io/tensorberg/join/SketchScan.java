@@ -3,6 +3,7 @@ package io.tensorberg.join;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+
 /**
  * Compares every pair of signatures, and checks those that are alike. The most alike go first, so
  * that a search for neighbours has its final radius early.
@@ -73,7 +74,9 @@ final class SketchScan implements Sweep {
     }
   }
 
-  /** A cut that a few percent of the rows pass. If the final one is wider, a second scan follows. */
+  /**
+   * A cut that a few percent of the rows pass. If the final one is wider, a second scan follows.
+   */
   private int likelyCut(int i) {
     int[] counts = new int[Signatures.BITS + 1];
     for (int j : sample) {

@@ -1,11 +1,12 @@
 package io.tensorberg.join;
 
+import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Objects;
 import java.util.function.Function;
-import io.tensorberg.tensor.Metric;
 import java.util.stream.IntStream;
-import java.util.Comparator;
+
 /** Signs a sample of both blocks, to choose between a scan and bands of each width. */
 final class SketchTrial {
   private static final double SCAN_NANOS = 0.9;
@@ -99,7 +100,8 @@ final class SketchTrial {
               + BAND_ROW_NANOS * typical * pairing.left().size()
               + pairing.pairs()
                   * (typical > bands ? SCAN_NANOS : typical * collisions * COLLISION_NANOS);
-      Method method = new Method(nanos, () -> BandJoin.sweep(signer.apply(pairing), odds, bits, bands));
+      Method method =
+          new Method(nanos, () -> BandJoin.sweep(signer.apply(pairing), odds, bits, bands));
       best = best == null ? method : best.orCheaper(method);
     }
     return Objects.requireNonNull(best);

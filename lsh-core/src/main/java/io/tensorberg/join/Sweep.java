@@ -1,9 +1,10 @@
 package io.tensorberg.join;
 
-import java.util.function.IntFunction;
 import java.util.PrimitiveIterator;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+
 /** A join in progress. It runs in short steps, so that output streams and a caller can stop. */
 public interface Sweep {
   /** Does a little work, and adds its pairs to the sink. Returns false if there was none left. */

@@ -1,15 +1,16 @@
 package io.tensorberg.join;
 
-import java.util.stream.IntStream;
-import it.unimi.dsi.fastutil.ints.IntArrayList;
-import java.util.function.IntUnaryOperator;
-import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
-import it.unimi.dsi.fastutil.ints.IntArrays;
-import it.unimi.dsi.fastutil.longs.LongArrays;
 import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
-import java.util.Arrays;
 import io.tensorberg.tensor.Tensor;
+import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
+import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntArrays;
+import it.unimi.dsi.fastutil.longs.LongArrays;
+import java.util.Arrays;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+
 /**
  * Two blocks of sparse rows over their own small vocabulary, so that nothing depends on the
  * dimension. Terms are numbered from the rarest, and each row lists its terms in that order.

@@ -3,6 +3,7 @@ package io.tensorberg.join;
 import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
+
 /**
  * The exact sparse join for euclidean and cosine.
  *
@@ -117,7 +118,9 @@ final class WeightPrefixJoin {
       head += (double) left.weights[e] * left.weights[e];
     }
     double room = limit - left.squares[i];
-    for (int rank = firstRank; rank < endRank && (double) norms[rank] * norms[rank] <= room; rank++) {
+    for (int rank = firstRank;
+        rank < endRank && (double) norms[rank] * norms[rank] <= room;
+        rank++) {
       verify(i, rank, profile, limit);
     }
   }

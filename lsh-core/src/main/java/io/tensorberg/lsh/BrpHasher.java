@@ -1,8 +1,9 @@
 package io.tensorberg.lsh;
 
+import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
 import java.util.stream.IntStream;
-import io.tensorberg.tensor.Tensor;
+
 /** Bucketed random projection: the key names a cell of a grid over a few random directions. */
 final class BrpHasher implements Hasher {
   private final Projections projections;

@@ -1,10 +1,11 @@
 package io.tensorberg.lsh;
 
 import io.tensorberg.tensor.TensorType;
-import java.util.Map;
-import java.util.function.BiPredicate;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.Map;
+import java.util.function.BiPredicate;
+
 /** Under BRP, rows whose projections lie within a distance are in nearby cells and buckets. */
 final class CellBound implements BiPredicate<Extent, Extent> {
   private final TensorType type;

@@ -1,9 +1,10 @@
 package io.tensorberg.lsh;
 
+import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
-import io.tensorberg.tensor.Tensor;
+
 /**
  * What column statistics say about some rows, all of which have an index from one hash function.
  *

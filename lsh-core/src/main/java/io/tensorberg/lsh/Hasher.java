@@ -1,8 +1,9 @@
 package io.tensorberg.lsh;
 
 import io.tensorberg.tensor.SplitMix;
-import io.tensorberg.tensor.TensorType;
 import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+
 /** A column's hash function, as docs/format.md defines it. It is safe to share between threads. */
 public interface Hasher {
   /** The function for a type. Equal parameters give the same one in every process. */

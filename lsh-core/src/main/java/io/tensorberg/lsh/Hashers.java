@@ -1,8 +1,9 @@
 package io.tensorberg.lsh;
 
 import io.tensorberg.tensor.TensorType;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
 /** Keeps the functions in use, as a BRP function takes time in proportion to dim to set up. */
 final class Hashers {
   private static final int KEPT = 32;

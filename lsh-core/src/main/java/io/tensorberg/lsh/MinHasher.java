@@ -1,9 +1,10 @@
 package io.tensorberg.lsh;
 
-import io.tensorberg.tensor.SplitMix;
-import io.tensorberg.tensor.TensorType;
 import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.SplitMix;
 import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+
 /** MinHash: two sets share each hash with a probability equal to their Jaccard similarity. */
 final class MinHasher implements Hasher {
   private final int dim;

@@ -1,11 +1,12 @@
 package io.tensorberg.lsh;
 
-import io.tensorberg.tensor.SplitMix;
-import io.tensorberg.tensor.TensorType;
-import org.jspecify.annotations.Nullable;
 import io.tensorberg.tensor.Checks;
-import java.util.stream.IntStream;
+import io.tensorberg.tensor.SplitMix;
 import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** The random directions of BRP and SimHash. Small ones are tabled, and large ones recomputed. */
 final class Projections {
   private static final int MAX_TABLED = 1 << 20;

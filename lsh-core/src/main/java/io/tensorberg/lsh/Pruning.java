@@ -1,10 +1,11 @@
 package io.tensorberg.lsh;
 
-import io.tensorberg.tensor.TensorType;
-import org.jspecify.annotations.Nullable;
-import java.util.function.BiPredicate;
 import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.TensorType;
+import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Decides from statistics alone which sets of rows need not be compared. */
 public final class Pruning {
   /** The stored norm's error, with room to spare. */

@@ -2,6 +2,7 @@ package io.tensorberg.lsh;
 
 import java.io.Serializable;
 import java.math.BigDecimal;
+
 /**
  * What a query may skip.
  *

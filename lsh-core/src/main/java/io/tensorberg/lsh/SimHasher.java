@@ -1,7 +1,8 @@
 package io.tensorberg.lsh;
 
-import io.tensorberg.tensor.TensorType;
 import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+
 /** SimHash: vectors at an angle t differ in each bit of the key with probability t / pi. */
 final class SimHasher implements Hasher {
   private final Projections projections;

@@ -2,11 +2,12 @@ package io.tensorberg.plan;
 
 import io.tensorberg.lsh.Pruning;
 import java.util.ArrayList;
-import java.util.Map;
-import java.util.List;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
-import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+
 /** Which runs of two sides can hold a match, as one row of bits for each left run. */
 final class Overlaps {
   final Runs left;

@@ -1,7 +1,8 @@
 package io.tensorberg.plan;
 
-import org.jspecify.annotations.Nullable;
 import io.tensorberg.lsh.Extent;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The least that can be read by itself: a file, some of its row groups, or a partition of an RDD.
  *

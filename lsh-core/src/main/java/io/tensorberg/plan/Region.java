@@ -1,11 +1,12 @@
 package io.tensorberg.plan;
 
 import java.util.ArrayList;
-import java.util.List;
-import java.util.Collection;
 import java.util.BitSet;
-import java.util.stream.IntStream;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
 /** A tile while it is being planned: some runs of each side, trimmed to those with a partner. */
 final class Region {
   /** Comparing one row with this many others costs about as much as reading it. */

@@ -1,12 +1,13 @@
 package io.tensorberg.plan;
 
-import java.util.stream.IntStream;
-import java.util.ArrayList;
-import java.util.List;
 import io.tensorberg.lsh.Extent;
-import java.util.BitSet;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
 /**
  * One side's pieces, in the order of their buckets and keys, gathered into at most {@link #MAX}
  * runs. Planning works on runs, so its cost does not grow with the square of the number of files.

@@ -2,6 +2,7 @@ package io.tensorberg.plan;
 
 import io.tensorberg.tensor.SplitMix;
 import java.io.Serializable;
+
 /** A share of the rows of a piece, so that even one key in one file can spread over tasks. */
 public record Slice(int index, int count) implements Serializable {
   public static final Slice WHOLE = new Slice(0, 1);

@@ -2,6 +2,7 @@ package io.tensorberg.plan;
 
 import io.tensorberg.lsh.Pruning;
 import java.util.List;
+
 /**
  * The tasks of a join, heaviest first.
  *

@@ -1,8 +1,9 @@
 package io.tensorberg.plan;
 
-import java.util.List;
 import java.io.Serializable;
 import java.util.Arrays;
+import java.util.List;
+
 /**
  * Some left rows to join with some right rows. The tiles of a plan cover each pair at most once.
  *

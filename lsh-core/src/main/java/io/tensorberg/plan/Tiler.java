@@ -1,9 +1,10 @@
 package io.tensorberg.plan;
 
-import java.util.List;
-import java.util.PriorityQueue;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+
 /**
  * Cuts a join into tiles and packs them into tasks. Every cut makes some rows be read once more, so
  * the heaviest tile is halved only while that saves work, fits memory or evens out the tasks.

@@ -1,24 +1,28 @@
 package io.tensorberg.join;
 
-import org.junit.jupiter.api.Test;
-import net.jqwik.api.ForAll;
-import java.util.Random;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
-import java.util.function.Function;
+import java.util.Random;
 import java.util.TreeMap;
-import io.tensorberg.tensor.Metric;
-import net.jqwik.api.Property;
+import java.util.function.Function;
 import java.util.stream.IntStream;
-import io.tensorberg.tensor.Tensor;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+
 /** Every exact method against brute force, with the radius set to the distance of a real pair. */
 class ExactJoinTest {
-  private record Case(List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
+  private record Case(
+      List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
     static Case of(long seed, Metric metric, boolean dense) {
       Random random = new Random(seed);
-      int dim = dense ? pick(random, 1, 2, 3, 15, 17, 33, 100, 257) : pick(random, 40, 999, 1 << 30);
+      int dim =
+          dense ? pick(random, 1, 2, 3, 15, 17, 33, 100, 257) : pick(random, 40, 999, 1 << 30);
       double density = dense ? 1 : pick(random, 2, 10, 30) / (double) dim;
       double scale = Math.pow(10, pick(random, -42, -20, -3, 0, 0, 0, 4, 19, 33));
       List<Tensor> rows = Rows.mixed(random, pick(random, 3, 40, 333, 700), dim, density, scale);

@@ -1,19 +1,21 @@
 package io.tensorberg.join;
 
-import io.tensorberg.tensor.Metric;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.util.HashSet;
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.Stream;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.params.provider.EnumSource;
-import io.tensorberg.lsh.Recall;
-import java.util.stream.IntStream;
-import io.tensorberg.tensor.Tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** The promise at its hardest: every true pair lies just inside the radius. */
 class RecallTest {
   private static final int PAIRS = 4000;

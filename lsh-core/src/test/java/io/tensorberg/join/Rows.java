@@ -1,13 +1,14 @@
 package io.tensorberg.join;
 
-import java.util.SortedMap;
-import java.util.Random;
-import java.util.List;
-import java.util.Collections;
-import java.util.TreeMap;
 import io.tensorberg.tensor.Metric;
-import java.util.ArrayList;
 import io.tensorberg.tensor.Tensor;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
 /** Seeded rows with near-duplicates, exact duplicates and zeros among them. */
 final class Rows {
   private Rows() {}
@@ -27,7 +28,7 @@ final class Rows {
           }
         }
       } else if (random.nextInt(30) > 0) {
-        long stored = density == 1 ? dim : 1 + random.nextInt(1 + (int) (2 * dim * density));
+        long stored = density == 1 ? dim : 1 + random.nextInt(1 + (int) (2.0 * dim * density));
         for (int e = 0; e < stored; e++) {
           int position = density == 1 ? e : (int) Math.pow(dim, random.nextDouble());
           double spread = density == 1 ? 1 / Math.sqrt(1 + e / 4.0) : 1;

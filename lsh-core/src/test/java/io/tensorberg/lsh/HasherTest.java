@@ -1,19 +1,21 @@
 package io.tensorberg.lsh;
 
-import org.junit.jupiter.api.Test;
-import io.tensorberg.tensor.TensorType;
-import java.util.Random;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import java.util.List;
-import java.io.IOException;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.io.File;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Arrays;
-import io.tensorberg.tensor.Tensor;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+import java.io.File;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class HasherTest {
   @Test
   void keysAndBucketsAreThosePinned() throws IOException {

@@ -1,17 +1,19 @@
 package io.tensorberg.lsh;
 
-import net.jqwik.api.ForAll;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.tensor.HashFamily;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Storage;
+import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
 import java.util.Random;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.tensorberg.tensor.Storage;
-import io.tensorberg.tensor.HashFamily;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.tensorberg.tensor.Metric;
+import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
-import io.tensorberg.tensor.Tensor;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
 class PruningTest {
   private static Tensor around(Random random, float[] centre, double spread) {
     float[] values = new float[centre.length];

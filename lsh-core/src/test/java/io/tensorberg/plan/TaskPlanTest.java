@@ -1,20 +1,22 @@
 package io.tensorberg.plan;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.lsh.Extent;
+import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Pruning;
-import org.junit.jupiter.api.Test;
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.TensorType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
-import java.util.Arrays;
-import io.tensorberg.tensor.TensorType;
-import java.util.Random;
-import java.util.List;
-import io.tensorberg.lsh.Hasher;
-import io.tensorberg.lsh.Extent;
-import io.tensorberg.tensor.Metric;
-import io.tensorberg.lsh.Recall;
 import net.jqwik.api.Property;
-import java.util.ArrayList;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+
 class TaskPlanTest {
   private static final TensorType TYPE = TensorType.parse("tensor(dim=4, hash_func=minhash)");
   private static final Pruning SAME_KEY = Pruning.of(Metric.JACCARD, 0.1, Recall.SAME_KEY, TYPE);

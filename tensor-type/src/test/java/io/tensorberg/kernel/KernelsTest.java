@@ -1,16 +1,18 @@
 package io.tensorberg.kernel;
 
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
-import java.util.Random;
-import java.util.List;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.tensorberg.tensor.Metric;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Arrays;
-import io.tensorberg.tensor.Tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
+
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class KernelsTest {
   private static final List<Kernels> BOTH = List.of(Kernels.get(), Kernels.scalar());
 

@@ -1,16 +1,18 @@
 package io.tensorberg.text;
 
-import java.nio.charset.StandardCharsets;
-import java.util.List;
-import java.nio.file.Path;
-import org.junit.jupiter.params.provider.ValueSource;
-import java.io.IOException;
-import java.nio.file.Files;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import io.tensorberg.tensor.Tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tensorberg.tensor.Tensor;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 class TextTest {
   @Test
   void wordsFollowTheFormat() {
@@ -26,7 +28,8 @@ class TextTest {
     assertThat(lines).hasSizeGreaterThan(5);
     for (String line : lines.subList(1, lines.size())) {
       String[] cells = line.split("\t");
-      assertThat(TermFrequencies.of(cells[0], Integer.parseInt(cells[1]), Integer.parseInt(cells[2])))
+      assertThat(
+              TermFrequencies.of(cells[0], Integer.parseInt(cells[1]), Integer.parseInt(cells[2])))
           .hasToString("(" + cells[1] + ", " + cells[3] + ", " + cells[4] + ")");
     }
   }
