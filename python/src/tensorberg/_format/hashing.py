@@ -36,6 +36,7 @@ def hash_id(tensor: TensorType) -> int:
 def keys_and_buckets(tensor: TensorType, rows: "csr_array[np.float32]", buckets: int) -> tuple[Keys, Keys]:
     """Hashes rows whose indices ascend and whose stored values are not zero."""
     # A hash is drawn once for each position that occurs, so a huge dimension costs nothing.
+    slots: NDArray[np.integer[Any]]
     if tensor.dim <= rows.nnz:
         positions, slots = np.arange(tensor.dim), rows.indices
     else:

@@ -61,7 +61,7 @@ def read_all(readers: Iterable[GroupReader]) -> Iterator[pa.RecordBatch]:
     with ThreadPoolExecutor(_BULK_THREADS, "tensorberg-read") as pool:
         pending: deque[Future[list[pa.RecordBatch]]] = deque()
         for reader in readers:
-            pending.append(pool.submit(list, reader))
+            pending.append(pool.submit(list[pa.RecordBatch], reader))
             if len(pending) > _BULK_THREADS:
                 yield from pending.popleft().result()
         for future in pending:

@@ -6,7 +6,7 @@ Knowing every count before the first vector is read lets each rank and worker de
 import base64
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import astuple, dataclass, replace
@@ -144,7 +144,7 @@ class _Builder:
             list(pool.map(look, [group for group in groups if (group.task, group.number) in self._suspects]))
         return frozenset(found)
 
-    def _all_groups(self) -> Iterator[RowGroup]:
+    def _all_groups(self) -> Generator[RowGroup, None, None]:
         tasks = self._source.tasks
         # Files go a few at a time, so that a limit stops early and few deleted positions are in memory.
         stride = _THREADS if self._source.limit is not None else 4 * _THREADS

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 from pyiceberg.conversions import from_bytes
-from pyiceberg.expressions import AlwaysTrue, BooleanExpression
+from pyiceberg.expressions import AlwaysTrue, BooleanExpression, parser
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import DataFile
 from pyiceberg.schema import Schema
@@ -74,7 +74,7 @@ class Source:
         self.files = Files(table.io, self.metadata)
         self.limit = limit
         self._case_sensitive = case_sensitive
-        self.expression = DataScan(self.metadata, table.io, row_filter).row_filter
+        self.expression = _parsed(row_filter)
         self.row_filter = RowFilter(self.expression, self.metadata.schema(), case_sensitive)
         self.selects_all = "*" in selected_fields
         self.schema_id = self.metadata.current_schema_id
@@ -141,6 +141,17 @@ class Source:
             deletes=tuple(sorted(task.delete_files, key=lambda delete: delete.file_path)),
             filtered=self.expression != AlwaysTrue() and not (ordinary and task.residual == AlwaysTrue()),
         )
+
+
+def _parsed(row_filter: str | BooleanExpression) -> BooleanExpression:
+    if isinstance(row_filter, BooleanExpression):
+        return row_filter
+    if not isinstance(row_filter, str):
+        raise TypeError(f"Invalid row_filter: {row_filter!r} (must be text or a PyIceberg expression)")
+    try:
+        return parser.parse(row_filter)
+    except Exception as error:
+        raise ValueError(f"Invalid row_filter: {row_filter!r} ({error})") from None
 
 
 def _select(schema: Schema, names: Sequence[str], case_sensitive: bool) -> list[NestedField]:

@@ -53,7 +53,9 @@ def plain_column(name: str, value: Any, arrow_type: pa.DataType | None = None) -
         column = _as_arrow(value, arrow_type)
         if arrow_type is None or column.type == arrow_type:
             return column
-        return column.cast(arrow_type)
+        if pa.types.is_integer(column.type) and pa.types.is_decimal(arrow_type):
+            column = column.cast(pa.decimal128(38, 0))  # Arrow would judge by the type's range, not the values.
+        return column.cast(arrow_type, safe=not pa.types.is_floating(arrow_type))
     except (pa.ArrowException, TypeError, OverflowError) as error:
         wanted = f" of type {arrow_type}" if arrow_type else ""
         raise ValueError(f"Invalid data for column {name!r}{wanted}: {error}") from None

@@ -71,9 +71,9 @@ class DataFileWriter:
             with self._parquet_writer(stream) as writer:
                 for group in groups:
                     writer.write_batch(group, row_group_size=len(group))
-                    if stream.tell() >= target:  # type: ignore[attr-defined]
+                    if stream.tell() >= target:
                         break
-            size = stream.tell()  # type: ignore[attr-defined]
+            size = stream.tell()
         statistics = data_file_statistics_from_parquet_metadata(
             writer.writer.metadata, self._statistics, parquet_path_to_id_mapping(self._schema)
         )

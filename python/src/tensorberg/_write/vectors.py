@@ -28,13 +28,17 @@ class Vectors:
 
     def __init__(self, value: Any, dim: int | None, name: str) -> None:
         self._name = name
+        self._data: Any
         if is_matrix(value):
-            self._data = value if scipy.sparse.issparse(value) else np.asarray(value)
+            if np.ma.is_masked(value):
+                self._refuse("some of its values are masked, but a tensor has no missing values")
+            sparse = bool(scipy.sparse.issparse(value))
+            self._data = value if sparse else np.asarray(value)
             if self._data.ndim != 2:
                 self._refuse(f"its shape is {self._data.shape}, but must be (rows, dim)")
             if self._data.dtype.kind not in "biuf":
                 self._refuse(f"its values are {self._data.dtype}, but must be real numbers")
-            self._data = self._data.tocsr() if scipy.sparse.issparse(value) else self._data
+            self._data = self._data.tocsr() if sparse else self._data
             self.rows, self.dim = int(self._data.shape[0]), int(self._data.shape[1])
             if dim is not None and self.dim != dim:
                 self._refuse(f"it has {self.dim} dimensions, not {dim}")
@@ -90,7 +94,7 @@ class Vectors:
         if len(wrong := np.flatnonzero(~np.isfinite(values))):
             row = start + np.searchsorted(matrix.indptr, wrong[0], side="right") - 1
             self._refuse(f"row {row} holds {matrix.data[wrong[0]]}, but values must be finite and fit a float32")
-        rounded = csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+        rounded: csr_array[Any] = csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
         rounded.eliminate_zeros()
         return rounded
 

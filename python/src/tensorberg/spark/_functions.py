@@ -74,11 +74,12 @@ def _call(name: str, *arguments: Tensor) -> Column:
 
 
 def _constant(vector: Any) -> Column:
-    value = vector if scipy.sparse.issparse(vector) else np.asarray(vector)
+    sparse = bool(scipy.sparse.issparse(vector))
+    value = vector if sparse else np.asarray(vector)
     if value.shape[:-1] not in ((), (1,)) or not value.ndim:
         raise ValueError(f"Invalid constant tensor: its shape is {value.shape} (must be one vector)")
     ((row, _),) = Vectors(value.reshape(1, value.shape[-1]), None, "constant").chunks()
-    if scipy.sparse.issparse(vector):
+    if sparse:
         return sparse_tensor(row.shape[1], row.indices, row.data)
     return array_to_tensor(sf.lit(str(row.toarray()[0].tolist())))
 

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import pyspark
 from pyspark.sql import SparkSession
@@ -66,7 +67,7 @@ def spark_session(lake: str | os.PathLike[str] = "lake", config: Mapping[str, ob
     return session
 
 
-def _lake_settings(lake: Lake, uri: str) -> dict[str, str]:
+def _lake_settings(lake: Lake, uri: str) -> dict[str, Any]:
     return {
         _CATALOG: "org.apache.iceberg.spark.SparkCatalog",
         f"{_CATALOG}.type": "jdbc",

@@ -1,0 +1,1 @@
+"""Tables, servers and scripts that the tests share."""

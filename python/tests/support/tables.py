@@ -1,0 +1,60 @@
+"""Seeded vector tables, and ways to look at what a loader gives."""
+
+import threading
+import uuid
+
+import numpy as np
+import pyarrow as pa
+
+import tensorberg
+
+# Small enough that the test tables need many windows, as a large table does under a real limit.
+TIGHT = "120KB"
+
+
+def vectors(ids, dim=8):
+    """The vector of each id, so any batch can be checked. A third are stored sparse."""
+    ids = np.asarray(ids)[:, None]
+    matrix = np.sin(ids * 12.9898 + np.arange(1, dim + 1) * 78.233).astype(np.float32)
+    return np.where((ids % 3 == 0) & (np.arange(dim) != ids % dim), np.float32(0), matrix)
+
+
+def new_table(catalog, columns, *, group_rows=None, properties=None, **options):
+    limit = {"write.parquet.row-group-limit": str(group_rows)} if group_rows else {}
+    name = f"default.t{uuid.uuid4().hex}"
+    return tensorberg.create_table(catalog, name, columns, properties=limit | (properties or {}), **options)
+
+
+def vector_table(catalog, rows, *, dim=8, buckets=3, group_rows=50):
+    columns = {"id": pa.int64(), "name": pa.string(), "emb": f"tensor(dim={dim})"}
+    table = new_table(catalog, columns, buckets={"emb": buckets} if buckets else None, group_rows=group_rows)
+    add_rows(table, range(rows), dim)
+    return table
+
+
+def add_rows(table, ids, dim=8):
+    tensorberg.append(table, {"id": list(ids), "name": [f"row {i}" for i in ids], "emb": vectors(ids, dim)})
+
+
+def ids_by_batch(batches):
+    """The ids of each batch, having checked that the other columns belong to them."""
+    found = []
+    for batch in batches:
+        found.append(batch["id"].tolist())
+        if "emb" in batch:
+            np.testing.assert_array_equal(batch["emb"], vectors(found[-1], batch["emb"].shape[1]))
+        if "name" in batch:
+            assert batch["name"] == [f"row {i}" for i in found[-1]]
+    return found
+
+
+def ids_of(batches):
+    return [i for batch in ids_by_batch(batches) for i in batch]
+
+
+def data_paths(table):
+    return [task.file.file_path.removeprefix("file://") for task in table.scan().plan_files()]
+
+
+def our_threads():
+    return [thread for thread in threading.enumerate() if thread.name.startswith("tensorberg")]

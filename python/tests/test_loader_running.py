@@ -1,0 +1,119 @@
+"""Errors, threads, memory and object storage."""
+
+import gc
+import os
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from pyiceberg.io.fsspec import FsspecFileIO
+from torch.utils.data import DataLoader
+
+import tensorberg
+from support.tables import TIGHT, data_paths, ids_of, new_table, our_threads, vector_table
+
+
+def corrupt(path):
+    data = Path(path).read_bytes()
+    Path(path).write_bytes(data[:4] + bytes(len(data) // 3) + data[4 + len(data) // 3 :])
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+@pytest.mark.parametrize("damage", [os.unlink, corrupt])
+def test_a_readers_error_reaches_the_training_loop(catalog, damage, workers):
+    table = vector_table(catalog, 1000)
+    dataset = tensorberg.scan(table).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
+    damage(path := data_paths(table)[1])
+    with pytest.raises(OSError, match=Path(path).name):
+        list(DataLoader(dataset, None, num_workers=workers))
+    assert not our_threads()
+
+
+def test_an_abandoned_epoch_leaves_no_threads_or_open_files(catalog):
+    table = vector_table(catalog, 2000)
+    dataset = tensorberg.scan(table).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
+    for _ in dataset:
+        assert our_threads()
+        break
+    assert not our_threads()
+    cycle = [iter(dataset)]
+    cycle.append(cycle)
+    next(cycle[0])
+    del cycle
+    gc.collect()
+    for thread in our_threads():
+        thread.join(30)
+    assert not our_threads()
+    assert not set(data_paths(table)) & {os.path.realpath(link) for link in Path("/dev/fd").iterdir()}
+
+
+def test_the_interpreter_exits_in_mid_epoch(lake, catalog):
+    script = """
+import sys, tensorberg
+table = tensorberg.local_catalog(sys.argv[1]).load_table(sys.argv[2])
+batches = iter(tensorberg.scan(table).to_torch_dataset(8, shuffle=True, memory_limit=120_000, cache_dir=sys.argv[1]))
+next(batches)
+"""
+    name = ".".join(vector_table(catalog, 2000).name())
+    done = subprocess.run([sys.executable, "-c", script, lake, name], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_memory_does_not_grow_with_the_size_of_a_row_group(catalog, shuffle):
+    properties = {"write.parquet.row-group-size-bytes": str(2**30)}
+    table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=256)"}, properties=properties)
+    tensorberg.append(table, {"id": np.arange(80_000), "emb": np.random.default_rng(0).random((80_000, 256), "f4")})
+    limit, peak, rows, idle = 16 * 10**6, 0, 0, pa.total_allocated_bytes()
+    dataset = tensorberg.scan(table).to_torch_dataset(shuffle=shuffle, memory_limit=limit)
+    tracemalloc.start()
+    try:
+        for batch in dataset:
+            rows += len(batch["id"])
+            peak = max(peak, tracemalloc.get_traced_memory()[1] + pa.total_allocated_bytes() - idle)
+    finally:
+        tracemalloc.stop()
+    assert rows == 80_000
+    assert limit / 4 < peak < limit
+
+
+@pytest.fixture(scope="module")
+def remote(s3_catalog):
+    return vector_table(s3_catalog, 600, group_rows=100)
+
+
+def test_object_storage_is_read_once(s3, remote, tmp_path):
+    dataset = tensorberg.scan(remote).to_torch_dataset(shuffle=True, memory_limit=TIGHT, cache_dir=tmp_path)
+    for epoch in range(3):
+        before = len(s3.requests())
+        dataset.set_epoch(epoch)
+        assert sorted(ids_of(dataset)) == list(range(600))
+        assert (len(s3.requests()) > before) == (epoch == 0)
+
+
+def test_small_columns_are_fetched_together(s3, remote):
+    dataset = tensorberg.scan(remote).to_torch_dataset()
+    before = len(s3.requests())
+    assert len(ids_of(dataset)) == 600
+    groups = sum(len(task.file.split_offsets) for task in remote.scan().plan_files())
+    assert sum(request.startswith("GET") for request in s3.requests()[before:]) == groups
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_workers_read_object_storage_while_their_parent_does(remote, method):
+    dataset = tensorberg.scan(remote).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
+    own = iter(tensorberg.scan(remote).to_torch_dataset(16, memory_limit=TIGHT))
+    next(own)
+    loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context=method, timeout=120)
+    assert sorted(ids_of(loader)) == list(range(600))
+    assert len(ids_of(own)) == 584
+
+
+def test_a_table_on_fsspec(catalog):
+    table = vector_table(catalog, 300)
+    table.io = FsspecFileIO({})
+    assert sorted(ids_of(tensorberg.scan(table).to_torch_dataset(shuffle=True))) == list(range(300))
