@@ -19,6 +19,7 @@ from pyiceberg.schema import Schema
 from pyiceberg.types import NestedField
 
 from tensorberg.sql._cache import LruCache
+from tensorberg.sql._layout import Layout
 from tensorberg.sql._table import File, PinnedTable
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ _Chunks = dict[Hashable, pa.Array]
 WHOLE_GROUP_BYTES = 128 * 2**20
 _SLICE_BYTES = 8 * 2**20
 _AHEAD_BYTES_PER_THREAD = 32 * 2**20
+_TASK_BYTES = 2 * 2**20
 _LEAST_THREADS = 4
 #: DuckDB gives each batch to one thread.
 _BATCH_ROWS = 60 * 2048
@@ -37,9 +39,13 @@ _BATCH_ROWS = 60 * 2048
 
 @dataclass(frozen=True)
 class Group:
-    """A row group to read. `start` is the position of its first row, and `size` its decoded bytes."""
+    """A row group to read. `start` is the position of its first row, and `size` its decoded bytes.
+
+    Without a `layout` it stands for the whole file, of which only the row count is needed.
+    """
 
     file: File
+    layout: Layout | None
     number: int
     start: int
     rows: int
@@ -64,6 +70,9 @@ class ChunkReader:
 
     def ahead(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[tuple[T, R]]:
         """Applies a function that mostly waits for storage to a few items at a time, in order."""
+        if len(items) == 1:
+            yield items[0], function(items[0])
+            return
         pending: deque[tuple[T, Future[R]]] = deque()
         for item in items:
             pending.append((item, self.pool.submit(function, item)))
@@ -87,12 +96,11 @@ class ChunkReader:
                     if batch[0]:
                         yield batch
             if position != group.start + group.rows:
-                raise OSError(f"Cannot read {group.file.ref.path}: it holds fewer rows than its metadata says")
+                raise _too_few_rows(group)
 
     def _started(
         self, table: PinnedTable, groups: Iterable[Group], columns: Sequence[NestedField]
     ) -> Iterator[tuple[Group, Iterator[Batch]]]:
-        schema = Schema(*columns)
         pending: deque[tuple[Group, Iterator[Batch]]] = deque()
         for group in groups:
             while pending and (
@@ -101,21 +109,23 @@ class ChunkReader:
             ):
                 yield pending.popleft()
             if group.size <= WHOLE_GROUP_BYTES or not columns:
-                pending.append((group, self._whole(table, group, schema)))
+                pending.append((group, self._whole(table, group, columns)))
             else:
-                pending.append((group, self._sliced(table, group, schema)))
+                pending.append((group, self._sliced(table, group, Schema(*columns))))
         while pending:
             yield pending.popleft()
 
-    def _whole(self, table: PinnedTable, group: Group, schema: Schema) -> Iterator[Batch]:
+    def _whole(self, table: PinnedTable, group: Group, columns: Sequence[NestedField]) -> Iterator[Batch]:
         """Starts to load the chunks that are neither cached nor being loaded for another scan."""
-        keys = chunk_keys(table, group, schema.fields)
+        keys = chunk_keys(table, group, columns)
         with self._lock:
             found = {key: self._loading.get(key) or self.cache.get(key) for key in keys}
-            missing = {key: column for key, column in zip(keys, schema.fields, strict=True) if found[key] is None}
-            if missing:
-                wanted = schema if len(missing) == len(keys) else Schema(*missing.values())
-                loads = dict.fromkeys(missing, self.pool.submit(self._load, table, group, wanted, list(missing)))
+            missing = {key: column for key, column in zip(keys, columns, strict=True) if found[key] is None}
+            # Side by side, or a table of one row group would leave all but one thread idle.
+            tasks = min(len(missing), self._threads, 1 + group.size // _TASK_BYTES)
+            for number in range(tasks):
+                share = dict(list(missing.items())[number::tasks])
+                loads = dict.fromkeys(share, self.pool.submit(self._load, table, group, share))
                 found |= loads
                 self._loading |= loads if group.cacheable else {}
 
@@ -126,18 +136,15 @@ class ChunkReader:
 
         return wait()
 
-    def _load(self, table: PinnedTable, group: Group, wanted: Schema, keys: list[Hashable]) -> _Chunks:
+    def _load(self, table: PinnedTable, group: Group, columns: dict[Hashable, NestedField]) -> _Chunks:
         try:
-            batches = list(table.reader.batches(group.file.ref, [group.number], wanted, group.rows, prefetch=True))
-            if [len(batch) for batch in batches] != [group.rows]:
-                raise OSError(f"Cannot read {group.file.ref.path}: its rows are not as many as its metadata says")
-            chunks = dict(zip(keys, batches[0].columns, strict=True))
+            chunks = dict(zip(columns, _decode(table, group, list(columns.values())), strict=True))
             for key, chunk in chunks.items() if group.cacheable else ():
                 self.cache.put(key, chunk, chunk.get_total_buffer_size())
             return chunks
         finally:
             with self._lock:
-                for key in keys if group.cacheable else ():
+                for key in columns if group.cacheable else ():
                     del self._loading[key]
 
     def _sliced(self, table: PinnedTable, group: Group, schema: Schema) -> Iterator[Batch]:
@@ -145,6 +152,23 @@ class ChunkReader:
         with closing(table.reader.batches(group.file.ref, [group.number], schema, rows, prefetch=False)) as batches:
             for batch in batches:
                 yield len(batch), batch.columns
+
+
+def _decode(table: PinnedTable, group: Group, columns: list[NestedField]) -> list[pa.Array]:
+    assert group.layout is not None
+    kinds = {column.field_id: table.arrow_schema.field(column.name).type for column in columns}
+    arrays = group.layout.read_flat(table.reader, group.number, kinds)
+    if others := {column.field_id: column for column in columns if column.field_id not in arrays}:
+        wanted = Schema(*others.values())
+        for batch in table.reader.batches(group.file.ref, [group.number], wanted, group.rows, prefetch=True):
+            arrays.update(zip(others, batch.columns, strict=True))
+    if any(len(arrays.get(field_id, ())) != group.rows for field_id in kinds):
+        raise _too_few_rows(group)
+    return [arrays[field_id] for field_id in kinds]
+
+
+def _too_few_rows(group: Group) -> OSError:
+    return OSError(f"Cannot read {group.file.ref.path}: it holds fewer rows than its metadata says")
 
 
 def _live(rows: int, arrays: list[pa.Array], deleted: NDArray[np.int64], start: int) -> Batch:

@@ -9,10 +9,12 @@ import datetime
 import itertools
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+from duckdb import _seam
 from duckdb._sources import ArrowScanSource, nodes
 from pyiceberg.schema import Schema
 from pyiceberg.utils.datetime import date_to_days, datetime_to_micros, time_to_micros
@@ -26,6 +28,10 @@ DATABASE_PREFIX = "__tensorberg_query_"
 _ROW_MARK = pa.field("__tensorberg_row", pa.null())
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _IDLE_CONNECTIONS = 4
+BATCH_ROWS = 65_536
+
+Form = Literal["rows", "arrow", "stream"]
+Rows = _seam.Result
 
 
 class Feed(Protocol):
@@ -79,14 +85,22 @@ class _Slot(ArrowScanSource):
     def stream(self, columns: Sequence[int] | None, filters: Sequence[nodes.Node]) -> tuple[object, bool]:
         assert self.feed is not None
         positions = range(len(self.schema)) if columns is None else columns
-        schema = pa.schema([self.schema.field(position) for position in positions])
         parts = self.feed.batches([position - 1 for position in positions if position])
 
+        def filled(rows: int, arrays: list[pa.Array]) -> list[pa.Array]:
+            rest = iter(arrays)
+            return [next(rest) if position else pa.nulls(rows) for position in positions]
+
+        # A stream may encode a declared type otherwise, as a dictionary or in fewer bits. Its first batch decides.
+        first = [filled(*part) for part in itertools.islice(parts, 1)]
+        fields = [self.schema.field(position) for position in positions]
+        if first:
+            fields = [field.with_type(array.type) for field, array in zip(fields, first[0], strict=True)]
+        schema = pa.schema(fields)
+
         def batches() -> Iterator[pa.RecordBatch]:
-            for rows, arrays in parts:
-                rest = iter(arrays)
-                filled = [next(rest) if position else pa.nulls(rows) for position in positions]
-                yield pa.RecordBatch.from_arrays(filled, schema=schema)
+            for arrays in itertools.chain((first.pop() for _ in range(len(first))), itertools.starmap(filled, parts)):
+                yield pa.RecordBatch.from_arrays(list(map(_encoded_as, arrays, schema.types)), schema=schema)
 
         return pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__(), columns is not None
 
@@ -112,6 +126,15 @@ class _Slot(ArrowScanSource):
         field = position > 0 and Field.find(schema, (schema.fields[position - 1].name, *column.parts[1:]))
         values = [_value(item.value) for item in constants if isinstance(item, nodes.Lit) and nodes.exact_value(item)]
         return Test(field, op, tuple(sorted(values))) if field and len(values) == len(constants) else ANY_ROW
+
+
+def _encoded_as(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    if array.type == kind:
+        return array
+    if not pa.types.is_dictionary(kind):
+        return array.cast(kind)
+    nulls = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+    return pa.DictionaryArray.from_arrays(np.arange(len(array), dtype=np.int32), array, mask=nulls, safe=False)
 
 
 def _operands(chain: nodes.Binary) -> Iterator[nodes.Node]:
@@ -144,15 +167,19 @@ class Connection:
         """Returns the name of a view of the feed. With `names`, its columns have those, after one to ignore."""
         while len(self._slots) <= number:
             slot, name = _Slot(), f"{SLOT_PREFIX}{len(self._slots)}"
-            self.cursor._register_arrow_source(f"{name}_source", slot)  # type: ignore[attr-defined,unused-ignore]
+            self.cursor._register_arrow_source(f"{name}_source", slot)
             self.cursor.execute(f"CREATE TEMP VIEW {name} AS SELECT * EXCLUDE ({_ROW_MARK.name}) FROM {name}_source")
             self._slots.append(slot)
         self._slots[number].take(feed, names)
         return f"{SLOT_PREFIX}{number}_source" if names else f"{SLOT_PREFIX}{number}"
 
-    def bind(self, statement: duckdb.Statement, parameters: Mapping[str, Any]) -> None:
+    def bind(self, sql: str, parameters: dict[str, Any]) -> None:
         """Raises what DuckDB has to say against a statement before it runs."""
-        self.cursor._bind(statement, values=dict(parameters) or None)
+        self.cursor._bind(sql, values=parameters or None)
+
+    def submit(self, sql: str, parameters: dict[str, Any], form: Form, batch_rows: int = BATCH_ROWS) -> Rows:
+        """Runs a statement. The public calls would either bind it twice or copy its rows."""
+        return self.cursor._submit(sql, parameters or None, form, batch_rows)
 
     def clear(self) -> None:
         for slot in self._slots:

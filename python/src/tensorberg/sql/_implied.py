@@ -105,7 +105,9 @@ class Implied:
                 scope, node["right"], mirrored, node["left"]
             )
         if kind == "COMPARE_BETWEEN":
-            sides = [self._comparison(scope, node["input"], op, node[end]) for op, end in ((">", "lower"), ("<", "upper"))]
+            sides = [
+                self._comparison(scope, node["input"], op, node[end]) for op, end in ((">", "lower"), ("<", "upper"))
+            ]
             return _combined(sides, every=True)
         if kind == "FUNCTION":
             return self._function(scope, node["function_name"].lower(), arguments(node))

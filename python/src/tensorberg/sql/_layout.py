@@ -1,54 +1,157 @@
 """The row groups of a data file, as its footer describes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate
+from typing import Any, NamedTuple
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.types import NestedField
 
-from tensorberg._read.files import FileRef, Footer
+from tensorberg._read.files import FileRef, Files
 from tensorberg._read.projection import leaves
 from tensorberg.sql._predicates import Bounds, Field
 from tensorberg.sql._statistics import group_bounds
 
+_DICTIONARY = pa.dictionary(pa.int32(), pa.large_string())
+_FIELD_ID = b"PARQUET:field_id"
+_TEXT = (pa.string(), pa.large_string(), pa.string_view())
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8, "INT96": 8}
-_DECIMAL_WIDTH, _OFFSET_WIDTH = 16, 8
+_WIDEST, _OFFSET_WIDTH, _ORC_WIDTH = 16, 8, 512
 #: Parquet's writers leave out the bounds of longer values than this.
 _LONG_VALUE = 4096
 #: A parsed footer takes about this many times its stored size.
 _FOOTER_GROWTH = 8
 
 
+class _Leaf(NamedTuple):
+    position: int
+    type: pa.DataType
+
+
 class Layout:
     """An ORC file counts as one row group, of which nothing is known."""
 
-    def __init__(self, footer: Footer, file: FileRef) -> None:
-        self._parquet = parquet = footer.parquet
-        self._groups = [parquet.row_group(n) for n in range(parquet.num_row_groups)] if parquet else []
-        self.rows: list[int] = [group.num_rows for group in self._groups] if parquet else [file.rows]
+    def __init__(self, files: Files, file: FileRef) -> None:
+        self._file, self._parquet, self._narrow = file, None, False
+        self._leaves: dict[int, _Leaf] = {}
+        self._groups: list[pq.RowGroupMetaData] = []
+        self.rows, self.weight = [file.rows], 4096
+        if file.format == "PARQUET":
+            with _opened(files, file) as stream:
+                reader = pq.ParquetFile(stream)
+            schema = reader.schema_arrow
+            self._parquet = _with_narrow_decimals(reader.metadata, schema)
+            self._narrow = self._parquet is not reader.metadata
+            self._groups = [reader.metadata.row_group(number) for number in range(reader.num_row_groups)]
+            self.rows = [group.num_rows for group in self._groups]
+            self.weight += _FOOTER_GROWTH * reader.metadata.serialized_size
+            stored = [leaf for field in schema for leaf in _arrow_leaves(field)]
+            ids = [int((leaf.metadata or {}).get(_FIELD_ID, -1)) for leaf in stored]
+            if -1 in ids:  # An imported file has only names, which the table maps to ids.
+                ids = [leaf.field_id for column in files.footer(file).schema.fields for leaf in leaves(column)]
+            self._leaves = {ids[position]: _Leaf(position, leaf.type) for position, leaf in enumerate(stored)}
         self.starts = [0, *accumulate(self.rows)]
-        self.weight = 4096 + (_FOOTER_GROWTH * parquet.serialized_size if parquet else 0)
-        stored = [leaf for column in footer.schema.fields for leaf in leaves(column)]
-        self._leaves = {leaf.field_id: (position, leaf.field_type) for position, leaf in enumerate(stored)}
 
     def bounds(self, number: int, field: Field) -> Bounds:
-        if self._parquet is None or field.id not in self._leaves:
+        if (leaf := self._leaves.get(field.id)) is None:
             return Bounds()
-        position, stored = self._leaves[field.id]
-        return group_bounds(self._groups[number].column(position), field, stored)
+        return group_bounds(self._groups[number].column(leaf.position), field, leaf.type)
 
     def decoded_bytes(self, number: int, columns: Sequence[NestedField]) -> int:
         """About how much memory these columns of a row group take."""
-        total = self.rows[number]
-        for leaf in (leaf for column in columns for leaf in leaves(column)):
-            if self._parquet is None:
-                total += self.rows[number] * _LONG_VALUE // _OFFSET_WIDTH
-            elif leaf.field_id in self._leaves:
-                position, kind = self._leaves[leaf.field_id]
-                chunk = self._groups[number].column(position)
-                decimal = hasattr(kind, "scale")
-                total += chunk.num_values * _DECIMAL_WIDTH if decimal else _decoded_bytes(chunk)
+        total = rows = self.rows[number]
+        for column in columns:
+            for field in leaves(column):
+                if (leaf := self._leaves.get(field.field_id)) is None:
+                    total += rows * (_WIDEST if self._parquet else _ORC_WIDTH)
+                    continue
+                chunk = self._groups[number].column(leaf.position)
+                if pa.types.is_decimal(leaf.type):
+                    total += chunk.num_values * (_narrowed(leaf.type) if self._narrow else leaf.type).byte_width
+                elif field is column and self._is_repetitive(number, leaf):
+                    total += rows * _WIDTHS["INT32"] + chunk.total_uncompressed_size
+                else:
+                    total += _decoded_bytes(chunk)
         return total
+
+    def read_flat(self, files: Files, number: int, wanted: dict[int, pa.DataType]) -> dict[int, pa.Array]:
+        """Those of the top-level columns, by field id, that the file holds as the primitive type they have now.
+
+        Repetitive strings stay dictionaries, which is several times faster both here and in DuckDB. Decimals may
+        have fewer bits than the wanted type.
+        """
+        found = {field_id: self._leaves[field_id] for field_id in wanted if field_id in self._leaves}
+        flat = {i: leaf for i, leaf in found.items() if leaf.type == wanted[i] or {leaf.type, wanted[i]} <= {*_TEXT}}
+        if not flat:
+            return {}
+        repetitive = [leaf.position for leaf in flat.values() if self._is_repetitive(number, leaf)]
+        with _opened(files, self._file) as stream:
+            file = pq.ParquetFile(
+                stream,
+                metadata=self._parquet,
+                read_dictionary=repetitive,
+                binary_type=pa.large_binary(),
+                pre_buffer="://" in self._file.path.removeprefix("file://"),
+                page_checksum_verification=True,
+            )
+            table = file.reader.read_row_group(number, [leaf.position for leaf in flat.values()], use_threads=False)
+        arrays = {}
+        for (field_id, leaf), column in zip(flat.items(), table.columns, strict=True):
+            if leaf.type in _TEXT:
+                column = column.cast(_DICTIONARY if leaf.position in repetitive else wanted[field_id])
+            arrays[field_id] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        return arrays
+
+    def _is_repetitive(self, number: int, leaf: _Leaf) -> bool:
+        if leaf.type not in _TEXT:
+            return False
+        chunk = self._groups[number].column(leaf.position)
+        # A string that is written out takes at least 4 bytes, for its length.
+        return bool(chunk.has_dictionary_page and chunk.total_uncompressed_size < 3 * chunk.num_values)
+
+
+def _with_narrow_decimals(metadata: pq.FileMetaData, schema: pa.Schema) -> pq.FileMetaData:
+    """The footer, made to say that decimals stored as integers were written from 32 and 64 bits.
+
+    Arrow otherwise widens them to 128 bits, which takes time and cache, only for DuckDB to narrow them again.
+    """
+    narrow = pa.schema(field.with_type(_narrowed(field.type)) for field in schema)
+    if narrow.equals(schema):
+        return metadata
+    sink = pa.BufferOutputStream()
+    pq.ParquetWriter(sink, narrow, store_decimal_as_integer=True).close()
+    retold = pq.read_metadata(pa.BufferReader(sink.getvalue()))
+    if not retold.schema.equals(metadata.schema):
+        return metadata
+    retold.append_row_groups(metadata)
+    return retold
+
+
+def _narrowed(kind: pa.DataType) -> pa.DataType:
+    if not pa.types.is_decimal128(kind) or kind.precision > 18:
+        return kind
+    return (pa.decimal32 if kind.precision <= 9 else pa.decimal64)(kind.precision, kind.scale)
+
+
+@contextmanager
+def _opened(files: Files, file: FileRef) -> Iterator[Any]:
+    try:
+        with files.io.new_input(file.path).open() as stream:
+            yield stream
+    except Exception as error:
+        error.add_note(f"while reading {file.path}")
+        raise
+
+
+def _arrow_leaves(field: pa.Field) -> Iterator[pa.Field]:
+    """The primitive fields under a field, in the order of Parquet's columns."""
+    kind = getattr(field.type, "storage_type", field.type)
+    if not kind.num_fields:
+        yield field
+    for number in range(kind.num_fields):
+        yield from _arrow_leaves(kind.field(number))
 
 
 def _decoded_bytes(chunk: pq.ColumnChunkMetaData) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 import duckdb
 
 from tensorberg.sql._chunks import ChunkReader
-from tensorberg.sql._engine import DATABASE_PREFIX, SLOT_PREFIX, Connection, Engine
+from tensorberg.sql._engine import BATCH_ROWS, DATABASE_PREFIX, SLOT_PREFIX, Connection, Engine, Form, Rows
 from tensorberg.sql._implied import Implied
 from tensorberg.sql._names import Path, Resolver
 from tensorberg.sql._scan import Join, Scan
@@ -53,24 +53,25 @@ class Query:
         self.tables: dict[Reference, PinnedTable] = {}
         self._local: dict[str, Any] = {}
         self._unknown: list[Reference] = []
-        self._parsed: tuple[str, duckdb.Statement] | None = None
         connection = context.engine.connect()
         try:
             self.statement = Statement(connection.cursor, sql, parameters)
             self._pin(connection.cursor, local)
         finally:
             context.engine.release(connection, clean=True)
+        # DuckDB plans on one thread, without Python's lock.
+        for table in dict.fromkeys(self.tables.values()):
+            context.reader.pool.submit(table.warm)
         if self.statement.plannable:
             with self._run(labelled=False) as run:
-                run.connection.bind(self._statement(run), run.parameters)
+                run.connection.bind(run.sql, run.parameters)
         self._implied = Implied(self.statement.selects, self.tables, collated=context.collated)
 
     @contextmanager
-    def execute(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def execute(self, form: Form, batch_rows: int = BATCH_ROWS) -> Iterator[Rows]:
         """Runs the query. Its rows must be fetched inside the block."""
         with self.prepare(labelled=False) as run:
-            statement = self._statement(run) if self.statement.plannable else run.sql
-            yield run.connection.cursor.execute(statement, run.parameters)
+            yield run.connection.submit(run.sql, run.parameters, form, batch_rows)
 
     @contextmanager
     def prepare(self, *, labelled: bool) -> Iterator[Run]:
@@ -170,12 +171,8 @@ class Query:
         pairs = zip(labels[1:], scan.arrow_schema.names, strict=True)
         columns = ", ".join(f"{label} AS {quote(name)}" for label, name in pairs)
         cursor.execute(f"CREATE VIEW {quote(run.database, *path)} AS SELECT {columns} FROM temp.{source}")
+        scan.instances = 0  # That was only to check the view.
         return run.database, *path
-
-    def _statement(self, run: Run) -> duckdb.Statement:
-        if self._parsed is None or self._parsed[0] != run.sql:
-            self._parsed = run.sql, run.connection.cursor.extract_statements(run.sql)[0]
-        return self._parsed[1]
 
     def _constants(self, run: Run) -> list[Any] | None:
         """Evaluates them in the transaction that the query will run in, where now() is the same."""
@@ -186,7 +183,7 @@ class Query:
         sql = select_of(cursor, constants)
         cursor.begin()
         try:
-            row = cursor.execute(sql, self.statement.values_of(names)).to_arrow_table()
+            row = run.connection.submit(sql, self.statement.values_of(names), "arrow").arrow_table()
         except duckdb.Error:
             # The query itself will raise this, if any row gets as far as the expression.
             cursor.rollback()

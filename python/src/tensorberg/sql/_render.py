@@ -54,7 +54,9 @@ def printable(text: str) -> str:
     """The text on one line, with nothing in it that a terminal would obey."""
     hidden = ("Cc", "Zl", "Zp")
     return "".join(
-        repr(c)[1:-1] if unicodedata.category(c) in hidden or "\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069" else c
+        repr(c)[1:-1]
+        if unicodedata.category(c) in hidden or "\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069"
+        else c
         for c in text
     )
 

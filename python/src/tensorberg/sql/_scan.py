@@ -52,18 +52,19 @@ class Scan:
         self.joins: list[Join] = []
         #: What went wrong in a stream, which reaches the caller through DuckDB only as text.
         self.failure: BaseException | None = None
-        self._instances = 0
+        #: How many scans DuckDB has made of this place.
+        self.instances = 0
         self._offered: list[Predicate] = []
 
     def bound(self) -> None:
-        self._instances += 1
+        self.instances += 1
 
     def offered(self, predicate: Predicate) -> None:
         self._offered.append(predicate)
 
     def predicate(self) -> Predicate:
         # A macro or a PIVOT can make several scans of one place, and an offer does not say which it is for.
-        offered = all_of(self._offered) if self._instances == 1 else ANY_ROW
+        offered = all_of(self._offered) if self.instances == 1 else ANY_ROW
         tests = [part for part in conjuncts(offered) if isinstance(part, Test)]
         implied = [part for part in conjuncts(all_of(self.implied)) if not any(_covers(t, part) for t in tests)]
         return all_of([offered, *implied])
@@ -84,7 +85,7 @@ class Scan:
 
     def groups(self, files: Sequence[File], predicate: Predicate, columns: Sequence[NestedField]) -> Iterator[Group]:
         if not columns and predicate == ANY_ROW:
-            yield from (Group(file, 0, 0, file.ref.rows, 0, cacheable=False) for file in files)
+            yield from (Group(file, None, 0, 0, file.ref.rows, 0, cacheable=False) for file in files)
             return
         rows, fits = sum(file.ref.rows for file in files), None
         for file, layout in self._reader.ahead(self.table.layout, files):
@@ -95,7 +96,7 @@ class Scan:
                     # A scan that overflows the cache would push out everything else, and then its own start.
                     fits = size * rows // count <= self._reader.cache.limit if fits is None else fits
                     cacheable = fits and size <= WHOLE_GROUP_BYTES
-                    yield Group(file, number, layout.starts[number], count, size, cacheable)
+                    yield Group(file, layout, number, layout.starts[number], count, size, cacheable)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         try:
@@ -160,6 +161,10 @@ def _has_gap(zones: Iterable[Bounds]) -> bool:
 
 def _field_of(columns: dict[str, pa.Array], field: Field) -> pa.Array:
     array = columns[field.path[0].lower()]
+    if pa.types.is_dictionary(array.type):
+        return array.dictionary_decode()
+    if pa.types.is_decimal(array.type):
+        return array.cast(pa.decimal128(array.type.precision, array.type.scale))
     for name in field.path[1:]:
         array = pc.struct_field(array, [[child.lower() for child in array.type.names].index(name.lower())])
     return array

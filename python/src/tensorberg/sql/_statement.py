@@ -65,6 +65,8 @@ class Statement:
         tree = parse_select(cursor, self._sql)
         #: False for a PIVOT that reads its column names from the data, which DuckDB cannot show or plan ahead.
         self.plannable = tree is not None
+        #: Whether the statement itself ends in ORDER BY.
+        self.ordered = tree is not None and any(m["type"] == "ORDER_MODIFIER" for m in tree["node"]["modifiers"])
         if tree is None:
             self._read_pivot(cursor)
         else:
@@ -227,6 +229,5 @@ def _dotted_name(tokens: list[_Token]) -> Iterator[str]:
 
 def _not_a_query(kind: str) -> ValueError:
     return ValueError(
-        f"Cannot run {kind}: a session only reads, with SELECT. "
-        "Write with tensorberg.append, PyIceberg or Spark"
+        f"Cannot run {kind}: a session only reads, with SELECT. Write with tensorberg.append, PyIceberg or Spark"
     )

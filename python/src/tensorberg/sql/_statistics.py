@@ -4,6 +4,7 @@ import struct
 from decimal import Decimal
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg import types
 from pyiceberg.conversions import from_bytes
@@ -11,7 +12,7 @@ from pyiceberg.manifest import DataFile
 
 from tensorberg.sql._predicates import FLOATS, INTEGERS, Bounds, Field
 
-#: What a field may have been before its type was promoted, and how many bytes its bounds took then.
+#: A bound of 4 bytes is from before the field's type was promoted.
 _BEFORE_PROMOTION = {types.LongType: types.IntegerType(), types.DoubleType: types.FloatType()}
 _TIMES = (types.TimeType, types.TimestampType, types.TimestamptzType)
 _MICROSECONDS = {"milliseconds": 1000, "microseconds": 1}
@@ -26,8 +27,7 @@ def exactly(value: Any) -> Bounds:
 
 def file_bounds(file: DataFile, field: Field) -> Bounds:
     nulls, values, nans = (
-        (counts or {}).get(field.id)
-        for counts in (file.null_value_counts, file.value_counts, file.nan_value_counts)
+        (counts or {}).get(field.id) for counts in (file.null_value_counts, file.value_counts, file.nan_value_counts)
     )
     low, high = (
         _from_manifest((side or {}).get(field.id), field.type) for side in (file.lower_bounds, file.upper_bounds)
@@ -38,24 +38,20 @@ def file_bounds(file: DataFile, field: Field) -> Bounds:
     return Bounds(low, high, nulls != 0 or len(field.path) > 1, nulls is None or nulls != values, nans != 0)
 
 
-def group_bounds(chunk: pq.ColumnChunkMetaData, field: Field, stored: types.IcebergType) -> Bounds:
+def group_bounds(chunk: pq.ColumnChunkMetaData, field: Field, stored: pa.DataType) -> Bounds:
     """`stored` is the field's type in this file. Parquet does not count NaN."""
     statistics = chunk.statistics
     if statistics is None:
         return Bounds()
     low = high = None
-    if statistics.has_min_max and _comparable(stored, field.type):
-        low, high = (_from_footer(raw, statistics, stored) for raw in (statistics.min_raw, statistics.max_raw))
+    if statistics.has_min_max:
+        low, high = (
+            _from_footer(raw, statistics, field.type, stored) for raw in (statistics.min_raw, statistics.max_raw)
+        )
     if low != low or high != high:
         low = high = None
     nulls = statistics.null_count if statistics.has_null_count else None
     return Bounds(low, high, nulls != 0, nulls != chunk.num_values)
-
-
-def _comparable(stored: types.IcebergType, current: types.IcebergType) -> bool:
-    if isinstance(stored, types.DecimalType) and isinstance(current, types.DecimalType):
-        return stored.scale == current.scale
-    return stored == current or stored == _BEFORE_PROMOTION.get(type(current))
 
 
 def _from_manifest(raw: bytes | None, kind: types.IcebergType) -> Any:
@@ -67,15 +63,20 @@ def _from_manifest(raw: bytes | None, kind: types.IcebergType) -> Any:
         return None
 
 
-def _from_footer(raw: Any, statistics: pq.Statistics, kind: types.IcebergType) -> Any:
-    if isinstance(kind, types.DecimalType):
+def _from_footer(raw: Any, statistics: pq.Statistics, kind: types.IcebergType, stored: pa.DataType) -> Any:
+    if isinstance(kind, types.DecimalType) and pa.types.is_decimal(stored):
         unscaled = raw if isinstance(raw, int) else int.from_bytes(raw, signed=True)
-        return Decimal(f"{unscaled}E-{kind.scale}")
-    if isinstance(kind, types.StringType):
+        return Decimal(f"{unscaled}E-{stored.scale}")
+    if isinstance(kind, types.StringType) and isinstance(raw, bytes):
         return _from_manifest(raw, kind)
     if isinstance(kind, _TIMES):
         annotation = statistics.logical_type.to_json()
         return next((raw * size for unit, size in _MICROSECONDS.items() if unit in annotation), None)
-    if isinstance(kind, INTEGERS) and statistics.converted_type.startswith("UINT"):
-        return None
-    return None if isinstance(kind, FLOATS) and not isinstance(raw, float) else raw
+    as_stored = (
+        (isinstance(kind, INTEGERS) and pa.types.is_signed_integer(stored))
+        or (isinstance(kind, FLOATS) and isinstance(raw, float))
+        or (isinstance(kind, types.DateType) and pa.types.is_date(stored))
+        or (isinstance(kind, types.BinaryType) and isinstance(raw, bytes))
+        or (isinstance(kind, types.BooleanType) and isinstance(raw, bool))
+    )
+    return raw if as_stored else None

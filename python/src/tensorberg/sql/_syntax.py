@@ -46,7 +46,9 @@ def walk(tree: Tree) -> Iterator[Tree]:
         node = pending.pop()
         if isinstance(node, dict):
             yield node
-        pending += (child for child in (node.values() if isinstance(node, dict) else node) if isinstance(child, dict | list))
+        pending += (
+            child for child in (node.values() if isinstance(node, dict) else node) if isinstance(child, dict | list)
+        )
 
 
 def arguments(function: Tree) -> list[Tree]:

@@ -19,7 +19,7 @@ from pyiceberg.transforms import IdentityTransform, VoidTransform
 from tensorberg._read.files import FileRef, Files
 from tensorberg.sql._cache import LruCache
 from tensorberg.sql._layout import Layout
-from tensorberg.sql._predicates import Bounds, Field, Predicate, to_iceberg
+from tensorberg.sql._predicates import ANY_ROW, Bounds, Field, Predicate, to_iceberg
 from tensorberg.sql._statistics import exactly, file_bounds
 
 T = TypeVar("T")
@@ -101,13 +101,14 @@ class PinnedTable:
                 self._plans[key] = self._cached(("plan", snapshot.manifest_list, self.schema.schema_id, key), plan)
             return self._plans[key]
 
+    def warm(self) -> None:
+        """Reads the metadata that a scan will need whatever its predicate. The scan reports any failure."""
+        if not self.partition_sources and len(files := self.files(ANY_ROW)) == 1:
+            self.layout(files[0])
+
     def layout(self, file: File) -> Layout:
         def read() -> tuple[Layout, int]:
-            try:
-                layout = Layout(self.reader.footer(file.ref), file.ref)
-            except Exception as error:
-                error.add_note(f"while reading {file.ref.path}")
-                raise
+            layout = Layout(self.reader, file.ref)
             return layout, layout.weight
 
         return self._cached(("layout", self.key(file)), read)
