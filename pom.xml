@@ -11,6 +11,7 @@
   <modules>
     <module>tensor-type</module>
     <module>lsh-core</module>
+    <module>spark-ext</module>
   </modules>
 
   <properties>
@@ -28,6 +29,13 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.13.4</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.apache.spark</groupId>
         <artifactId>spark-sql_2.13</artifactId>
@@ -61,7 +69,6 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>5.13.4</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -96,6 +103,8 @@
             <systemPropertyVariables>
               <tensorberg.root>${maven.multiModuleProjectDirectory}</tensorberg.root>
               <jqwik.database />
+              <jqwik.reporting.onlyfailures>true</jqwik.reporting.onlyfailures>
+              <jqwik.shrinking.default>OFF</jqwik.shrinking.default>
             </systemPropertyVariables>
           </configuration>
         </plugin>

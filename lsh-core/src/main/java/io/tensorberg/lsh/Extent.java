@@ -51,6 +51,11 @@ public record Extent(
     return new Extent(Hasher.id(type), key, key, buckets, bucket, bucket, norm, norm);
   }
 
+  /** The extent of rows that something other than an LSH key has put in a bucket. */
+  public static Extent ofBucket(int bucket, int buckets) {
+    return new Extent(0, 0, 0, buckets, bucket, bucket, 0, Double.POSITIVE_INFINITY);
+  }
+
   /** Whether the bucket numbers of the two mean the same. */
   boolean bucketedLike(Extent other) {
     return buckets != 0 && buckets == other.buckets;

@@ -63,6 +63,11 @@ public final class Pruning {
     };
   }
 
+  /** For rows that can match only within a bucket. See {@link Extent#ofBucket}. */
+  public static Pruning byBucket() {
+    return new Pruning(Metric.JACCARD, 0, 0, Extent::overlaps, 0);
+  }
+
   /** A range of keys fixes their leading bits. Too many of those differ only by rare chance. */
   private static BiPredicate<Extent, Extent> signBound(int hashes, double radius, double risk) {
     double flip = Math.acos(Math.max(-1, Math.min(1, 1 - radius))) / Math.PI;

@@ -1,0 +1,48 @@
+package io.tensorberg.spark;
+
+import io.tensorberg.spark.analysis.DistanceOnce;
+import io.tensorberg.spark.analysis.IndexWrites;
+import io.tensorberg.spark.analysis.MetricBinding;
+import io.tensorberg.spark.analysis.NearestRewrite;
+import io.tensorberg.spark.analysis.RecallScope;
+import io.tensorberg.spark.analysis.TensorOperators;
+import io.tensorberg.spark.analysis.WriteCoercion;
+import io.tensorberg.spark.catalyst.Settings;
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.ddl.BucketFields;
+import io.tensorberg.spark.ddl.DdlStrategy;
+import io.tensorberg.spark.expr.FunctionCatalog;
+import io.tensorberg.spark.join.JoinStrategy;
+import io.tensorberg.spark.parser.TensorParser;
+import io.tensorberg.spark.scan.ScanStrategy;
+import org.apache.spark.sql.SparkSessionExtensions;
+
+/** Everything that is added to a session. It is loaded only once the platform has been checked. */
+final class Injections {
+  private Injections() {}
+
+  static void into(SparkSessionExtensions extensions) {
+    Settings.register();
+    extensions.injectParser((spark, delegate) -> new TensorParser(delegate));
+    FunctionCatalog.inject(extensions);
+
+    extensions.injectHintResolutionRule(spark -> Trees.rule("HoldWrites", WriteCoercion::hold));
+    extensions.injectResolutionRule(spark -> Trees.rule("CoerceWrites", WriteCoercion::apply));
+    extensions.injectResolutionRule(spark -> Trees.rule("TensorOperators", TensorOperators::apply));
+    extensions.injectResolutionRule(spark -> Trees.rule("RecallHints", RecallScope::applyHints));
+    extensions.injectResolutionRule(
+        spark -> Trees.rule("BucketFields", new BucketFields(spark)::apply));
+
+    extensions.injectPostHocResolutionRule(
+        spark -> Trees.rule("BindMetrics", MetricBinding::apply));
+    extensions.injectPostHocResolutionRule(spark -> Trees.rule("RecallScope", RecallScope::apply));
+    extensions.injectPostHocResolutionRule(spark -> Trees.rule("Nearest", NearestRewrite::apply));
+    extensions.injectPostHocResolutionRule(spark -> Trees.rule("IndexWrites", IndexWrites::apply));
+
+    extensions.injectOptimizerRule(spark -> Trees.rule("DistanceOnce", DistanceOnce::apply));
+
+    extensions.injectPlannerStrategy(DdlStrategy::new);
+    extensions.injectPlannerStrategy(JoinStrategy::new);
+    extensions.injectPlannerStrategy(spark -> new ScanStrategy());
+  }
+}

@@ -1,0 +1,144 @@
+package io.tensorberg.spark.analysis;
+
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.IndexTensor;
+import io.tensorberg.spark.expr.TensorDistance;
+import io.tensorberg.spark.type.TensorColumn;
+import io.tensorberg.tensor.Metric;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.OuterReference;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.UnionBase;
+import org.apache.spark.sql.types.AtomicType;
+
+/**
+ * Gives each distance without a third argument the metric of the columns that feed it.
+ *
+ * <p>An expression's type cannot tell, as UNION and CASE keep the type of their first input. So the
+ * metrics are followed up from the tables.
+ */
+public final class MetricBinding {
+  private final Map<Long, List<Set<Metric>>> ctes = new HashMap<>();
+
+  private MetricBinding() {}
+
+  public static LogicalPlan apply(LogicalPlan plan) {
+    return Trees.mentions(plan, TensorDistance.class)
+        ? new MetricBinding().bind(plan, Map.of(), new HashMap<>())
+        : plan;
+  }
+
+  /** Binds the distances in a plan, and adds the metrics of its columns to {@code output}. */
+  private LogicalPlan bind(
+      LogicalPlan plan, Map<ExprId, Set<Metric>> outer, Map<ExprId, Set<Metric>> output) {
+    Map<ExprId, Set<Metric>> known = new HashMap<>(outer);
+    List<LogicalPlan> children = new ArrayList<>();
+    List<List<Set<Metric>>> inputs = new ArrayList<>();
+    for (LogicalPlan child : Scala.<LogicalPlan>list(plan.children())) {
+      Map<ExprId, Set<Metric>> own = new HashMap<>();
+      children.add(bind(child, outer, own));
+      known.putAll(own);
+      inputs.add(child.resolved() ? columns(child, own) : List.of());
+    }
+    LogicalPlan node = plan.withNewChildren(Scala.seq(children));
+    if (!node.resolved()) {
+      return node;
+    }
+    node = node.transformExpressionsUp(Scala.total(e -> bind(e, known)));
+    if (node instanceof CTERelationDef cte) {
+      ctes.put(cte.id(), inputs.get(0));
+    } else if (node instanceof CTERelationRef reference) {
+      merge(node, List.of(ctes.getOrDefault(reference.cteId(), List.of())), known);
+    } else if (node instanceof UnionBase) {
+      merge(node, inputs, known);
+    }
+    for (Expression e : Scala.<Expression>list(node.expressions())) {
+      if (e instanceof Alias alias) {
+        known.put(alias.exprId(), metrics(alias.child(), known));
+      }
+    }
+    for (Attribute column : Scala.<Attribute>list(node.output())) {
+      output.put(column.exprId(), metrics(column, known));
+    }
+    return node;
+  }
+
+  private Expression bind(Expression e, Map<ExprId, Set<Metric>> known) {
+    if (e instanceof SubqueryExpression subquery) {
+      return subquery.withNewPlan(bind(subquery.plan(), known, new HashMap<>()));
+    }
+    if (!(e instanceof TensorDistance distance) || distance.hasMetric()) {
+      return e;
+    }
+    Set<Metric> metrics = ofChildren(e, known);
+    if (metrics.size() > 1) {
+      throw Trees.refuse(
+          "The columns in "
+              + e.sql()
+              + " have different metrics, "
+              + metrics
+              + ". Give the metric as a third argument");
+    }
+    return distance.withMetric(metrics.stream().findFirst().orElse(Metric.EUCLIDEAN));
+  }
+
+  private static List<Set<Metric>> columns(LogicalPlan plan, Map<ExprId, Set<Metric>> known) {
+    return Scala.<Attribute>stream(plan.output()).map(column -> metrics(column, known)).toList();
+  }
+
+  private static void merge(
+      LogicalPlan node, List<List<Set<Metric>>> inputs, Map<ExprId, Set<Metric>> known) {
+    List<Attribute> output = Scala.list(node.output());
+    for (int i = 0; i < output.size(); i++) {
+      Set<Metric> metrics = EnumSet.noneOf(Metric.class);
+      for (List<Set<Metric>> input : inputs) {
+        metrics.addAll(i < input.size() ? input.get(i) : declared(output.get(i)));
+      }
+      known.put(output.get(i).exprId(), metrics);
+    }
+  }
+
+  private static Set<Metric> metrics(Expression e, Map<ExprId, Set<Metric>> known) {
+    if (e.dataType() instanceof AtomicType) {
+      return Set.of();
+    }
+    if (e instanceof Attribute || e instanceof OuterReference) {
+      Set<Metric> metrics = known.get(((NamedExpression) e).exprId());
+      return metrics != null ? metrics : declared(e);
+    }
+    Set<Metric> inherited =
+        e instanceof IndexTensor || e instanceof SubqueryExpression
+            ? Set.of()
+            : ofChildren(e, known);
+    return inherited.isEmpty() ? declared(e) : inherited;
+  }
+
+  private static Set<Metric> ofChildren(Expression e, Map<ExprId, Set<Metric>> known) {
+    Set<Metric> metrics = EnumSet.noneOf(Metric.class);
+    Scala.<Expression>stream(e.children())
+        .filter(child -> !(child instanceof WindowSpecDefinition))
+        .forEach(child -> metrics.addAll(metrics(child, known)));
+    return metrics;
+  }
+
+  private static Set<Metric> declared(Expression e) {
+    return Trees.checked(() -> TensorColumn.of(e.dataType()))
+        .map(column -> Set.of(column.type().metric()))
+        .orElse(Set.of());
+  }
+}

@@ -1,0 +1,124 @@
+package io.tensorberg.spark.analysis;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.TensorDistance;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Exists;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.InSubquery;
+import org.apache.spark.sql.catalyst.expressions.ListQuery;
+import org.apache.spark.sql.catalyst.expressions.Or;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.FullOuter$;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.JoinType;
+import org.apache.spark.sql.catalyst.plans.LeftSemi$;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.Except;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
+import org.apache.spark.sql.catalyst.plans.logical.SupportsSubquery;
+import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
+
+/**
+ * Decides where approximation may reach. A missed pair only loses a row of an inner or semi join.
+ * Under a negation or an outer join it makes a false row, and in a row-level change a wrong one.
+ * Those places are guarded against the setting, and only a hint reaches them.
+ */
+public final class RecallScope {
+  private final Set<Long> guardedCtes = new HashSet<>();
+
+  private RecallScope() {}
+
+  /** Writes each RECALL hint into the distances of its query. */
+  public static LogicalPlan applyHints(LogicalPlan plan) {
+    return plan.resolveOperatorsUp(
+        Scala.total(
+            node ->
+                node instanceof UnresolvedHint hint
+                        && hint.name().equalsIgnoreCase("recall")
+                        && hint.resolved()
+                    ? hinted(hint.child(), recall(hint))
+                    : node));
+  }
+
+  private static Recall recall(UnresolvedHint hint) {
+    if (hint.parameters().size() != 1) {
+      throw Trees.refuse("The RECALL hint takes one value, as in RECALL(0.95)");
+    }
+    String text = Trees.constant(hint.parameters().head(), "recall").toString();
+    return Trees.checked(() -> Recall.parse(text));
+  }
+
+  private static LogicalPlan hinted(LogicalPlan plan, Recall recall) {
+    return plan.mapChildren(child -> hinted(child, recall))
+        .transformExpressionsUp(
+            Scala.total(
+                e -> {
+                  if (e instanceof SubqueryExpression subquery) {
+                    return subquery.withNewPlan(hinted(subquery.plan(), recall));
+                  }
+                  return e instanceof TensorDistance distance ? distance.withHint(recall) : e;
+                }));
+  }
+
+  public static LogicalPlan apply(LogicalPlan plan) {
+    return Trees.mentions(plan, TensorDistance.class) ? new RecallScope().walk(plan, false) : plan;
+  }
+
+  private LogicalPlan walk(LogicalPlan node, boolean inherited) {
+    if (node instanceof CTERelationRef reference && inherited) {
+      guardedCtes.add(reference.cteId());
+    }
+    boolean guarded =
+        inherited
+            || node instanceof RowLevelWrite
+            || node instanceof SupportsSubquery
+            || (node instanceof CTERelationDef cte && guardedCtes.contains(cte.id()));
+    boolean own = guarded || (node instanceof Join join && !losesRowsOnly(join.joinType()));
+    boolean filters = node instanceof Filter || node instanceof Join;
+    LogicalPlan walked = node.mapExpressions(e -> walk(e, own, filters));
+    // A definition comes before its uses, and has to be visited after them.
+    LogicalPlan[] children = Scala.stream(node.children()).toArray(LogicalPlan[]::new);
+    for (int i = children.length - 1; i >= 0; i--) {
+      children[i] = walk(children[i], guarded || negates(node, i));
+    }
+    return walked.withNewChildren(Scala.seqOf(children));
+  }
+
+  /**
+   * Guards the distances in an expression.
+   *
+   * @param positive whether this expression being true can only add rows
+   */
+  private Expression walk(Expression e, boolean guarded, boolean positive) {
+    if (e instanceof SubqueryExpression subquery) {
+      boolean keeps = positive && (e instanceof Exists || e instanceof ListQuery);
+      return subquery.withNewPlan(walk(subquery.plan(), guarded || !keeps));
+    }
+    boolean passes = positive && (e instanceof And || e instanceof Or || e instanceof InSubquery);
+    Expression walked = e.mapChildren(child -> walk(child, guarded, passes));
+    return guarded && walked instanceof TensorDistance distance ? distance.guard() : walked;
+  }
+
+  private static boolean losesRowsOnly(JoinType type) {
+    return type instanceof InnerLike || type.equals(LeftSemi$.MODULE$);
+  }
+
+  /** Whether a row missing from one child of a node can add a row to the node's result. */
+  private static boolean negates(LogicalPlan node, int child) {
+    if (node instanceof Join join && !losesRowsOnly(join.joinType())) {
+      boolean rightOuter = join.joinType().equals(RightOuter$.MODULE$);
+      return join.joinType().equals(FullOuter$.MODULE$) || child == (rightOuter ? 0 : 1);
+    }
+    return node instanceof Except && child == 1;
+  }
+}

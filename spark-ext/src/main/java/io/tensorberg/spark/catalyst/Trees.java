@@ -1,0 +1,117 @@
+package io.tensorberg.spark.catalyst;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Ascending$;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.NullsLast$;
+import org.apache.spark.sql.catalyst.expressions.SortOrder;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Metadata;
+import scala.Option;
+
+/** Small things that every rule needs from Catalyst's trees. */
+public final class Trees {
+  private Trees() {}
+
+  public static Rule<LogicalPlan> rule(String name, UnaryOperator<LogicalPlan> rewrite) {
+    return new Rule<>() {
+      @Override
+      public String ruleName() {
+        return "io.tensorberg." + name;
+      }
+
+      @Override
+      public LogicalPlan apply(LogicalPlan plan) {
+        return rewrite.apply(plan);
+      }
+    };
+  }
+
+  /** Throws an AnalysisException, which Java would otherwise have every caller declare. */
+  public static RuntimeException refuse(String message) {
+    return sneak(
+        new AnalysisException(
+            "USER_RAISED_EXCEPTION", Scala.map(Map.of("errorMessage", message)), Option.empty()));
+  }
+
+  /** Throws a checked exception as Scala does. */
+  @SuppressWarnings("unchecked")
+  public static <T extends Throwable> RuntimeException sneak(Throwable checked) throws T {
+    throw (T) checked;
+  }
+
+  /** Reports what a check of the user's text refuses as an error of analysis. */
+  public static <T> T checked(Supplier<T> check) {
+    try {
+      return check.get();
+    } catch (IllegalArgumentException e) {
+      throw refuse(String.valueOf(e.getMessage()));
+    }
+  }
+
+  public static List<Expression> conjuncts(Expression condition) {
+    return condition instanceof And and
+        ? Stream.concat(conjuncts(and.left()).stream(), conjuncts(and.right()).stream()).toList()
+        : List.of(condition);
+  }
+
+  public static Alias alias(Expression child, String name) {
+    return new Alias(
+        child, name, NamedExpression.newExprId(), Scala.seqOf(), Option.empty(), Scala.seqOf());
+  }
+
+  public static AttributeReference attribute(String name, DataType type) {
+    return new AttributeReference(
+        name, type, true, Metadata.empty(), NamedExpression.newExprId(), Scala.seqOf());
+  }
+
+  /** A plan's own columns, and some more. */
+  public static Project extend(LogicalPlan plan, List<Alias> added) {
+    return new Project(Scala.seq(Stream.concat(Scala.stream(plan.output()), added.stream())), plan);
+  }
+
+  public static SortOrder ascending(Expression key) {
+    return new SortOrder(key, Ascending$.MODULE$, NullsLast$.MODULE$, Scala.seqOf());
+  }
+
+  /** Puts one expression in the place of another, wherever that occurs within a third. */
+  public static Expression replace(Expression within, Expression from, Expression to) {
+    return within.transformDown(Scala.total(e -> e.semanticEquals(from) ? to : e));
+  }
+
+  /** Whether a plan or any of its subqueries has an expression of some class. */
+  public static boolean mentions(LogicalPlan plan, Class<? extends Expression> type) {
+    return plan.exists(
+        node ->
+            Scala.stream(node.expressions())
+                .anyMatch(
+                    root ->
+                        root.exists(
+                            e ->
+                                type.isInstance(e)
+                                    || (e instanceof SubqueryExpression subquery
+                                        && mentions(subquery.plan(), type)))));
+  }
+
+  /** Evaluates an argument that has to be known before the query runs. */
+  public static Object constant(Expression argument, String name) {
+    Object value = argument.foldable() ? argument.eval(null) : null;
+    if (value == null) {
+      throw refuse("Invalid " + name + ": " + argument.sql() + " (must be a constant, not NULL)");
+    }
+    return value;
+  }
+}

@@ -1,0 +1,161 @@
+package io.tensorberg.spark.ddl;
+
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.type.TensorColumn;
+import java.util.Map;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdatePartitionSpec;
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.spark.Spark3Util;
+import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
+import org.apache.spark.sql.catalyst.plans.logical.AddPartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.DropPartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReplacePartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
+import scala.Option;
+import scala.collection.immutable.Seq;
+
+/** ALTER TABLE's ADD, DROP and REPLACE PARTITION FIELD, where a field is a tensor's bucket. */
+public final class BucketFields {
+  private final SparkSession spark;
+
+  public BucketFields(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  public LogicalPlan apply(LogicalPlan plan) {
+    if (plan instanceof AddPartitionField add) {
+      return alter(plan, add.table(), null, add.transform(), add.name());
+    }
+    if (plan instanceof DropPartitionField drop) {
+      return alter(plan, drop.table(), drop.transform(), null, Option.empty());
+    }
+    return plan instanceof ReplacePartitionField swap
+        ? alter(plan, swap.table(), swap.transformFrom(), swap.transformTo(), swap.name())
+        : plan;
+  }
+
+  private LogicalPlan alter(
+      LogicalPlan plan,
+      Seq<String> tableName,
+      @Nullable Transform from,
+      @Nullable Transform to,
+      Option<String> fieldName) {
+    Spark3Util.CatalogAndIdentifier name =
+        Spark3Util.catalogAndIdentifier(spark, Scala.<String>list(tableName));
+    try {
+      if (name.catalog() instanceof StagingTableCatalog catalog
+          && catalog.loadTable(name.identifier()) instanceof SparkTable table) {
+        Field dropped = Field.of(from, table.table());
+        Field added = Field.of(to, table.table());
+        if (dropped != null || added != null) {
+          TensorCatalog altering =
+              new TensorCatalog(
+                  catalog,
+                  transaction -> {
+                    repartition(transaction, from, dropped, to, added, fieldName);
+                    recount(transaction, dropped, added);
+                  });
+          return new SetTableProperties(
+              ResolvedTable.create(altering, name.identifier(), table), Scala.map(Map.of()));
+        }
+      }
+      return plan;
+    } catch (NoSuchTableException e) {
+      throw Trees.sneak(e);
+    }
+  }
+
+  /** The bucket of a tensor column, under the name that the table spells it with. */
+  private record Field(String column, TensorColumn current, int count) {
+    static @Nullable Field of(@Nullable Transform transform, Table table) {
+      Bucketing bucketing = transform == null ? null : Bucketing.of(transform).orElse(null);
+      for (StructField field : SparkSchemaUtil.convert(table.schema()).fields()) {
+        if (bucketing != null && bucketing.isOver(field.name(), field.dataType())) {
+          TensorColumn current = TensorColumn.of(field.dataType()).orElseThrow();
+          return new Field(field.name(), current, bucketing.count());
+        }
+      }
+      return null;
+    }
+
+    String path() {
+      return column + "." + TensorColumn.BUCKET;
+    }
+  }
+
+  private static void repartition(
+      Transaction transaction,
+      @Nullable Transform from,
+      @Nullable Field dropped,
+      @Nullable Transform to,
+      @Nullable Field added,
+      Option<String> name) {
+    Table table = transaction.table();
+    if (dropped != null
+        && !(partitions(table, dropped) && dropped.count == dropped.current.buckets())) {
+      throw Trees.refuse(
+          "The table is not partitioned by bucket(%s, %s)"
+              .formatted(dropped.count, dropped.column));
+    }
+    if (dropped != null && added != null && dropped.column.equals(added.column)) {
+      return;
+    }
+    if (added != null && partitions(table, added)) {
+      throw Trees.refuse(
+          "The table is already partitioned by bucket(%s, %s). Use REPLACE PARTITION FIELD"
+              .formatted(added.current.buckets(), added.column));
+    }
+    UpdatePartitionSpec spec = transaction.updateSpec();
+    if (from != null) {
+      spec.removeField(
+          dropped != null ? Expressions.ref(dropped.path()) : Spark3Util.toIcebergTerm(from));
+    }
+    if (to != null) {
+      spec.addField(
+          Scala.optional(name).orElse(null),
+          added != null ? Expressions.ref(added.path()) : Spark3Util.toIcebergTerm(to));
+    }
+    spec.commit();
+  }
+
+  private static boolean partitions(Table table, Field field) {
+    int id = table.schema().findField(field.path()).fieldId();
+    return table.spec().getFieldsBySourceId(id).stream().anyMatch(f -> f.transform().isIdentity());
+  }
+
+  private static void recount(
+      Transaction transaction, @Nullable Field dropped, @Nullable Field added) {
+    UpdateSchema schema = transaction.updateSchema();
+    if (dropped != null) {
+      schema.updateColumnDoc(
+          dropped.path(), new TensorColumn(dropped.current.type(), 1).bucketDoc());
+    }
+    if (added != null) {
+      String doc = new TensorColumn(added.current.type(), added.count).bucketDoc();
+      schema.updateColumnDoc(added.path(), doc);
+    }
+    schema.commit();
+    Table table = transaction.table();
+    if (added != null && table.sortOrder().isUnsorted()) {
+      SortOrders.sortByKey(table, added.column);
+    }
+    String mode = table.properties().getOrDefault(TableProperties.WRITE_DISTRIBUTION_MODE, "none");
+    if (added != null && dropped == null && mode.equals("none")) {
+      transaction.updateProperties().set(TableProperties.WRITE_DISTRIBUTION_MODE, "hash").commit();
+    }
+  }
+}

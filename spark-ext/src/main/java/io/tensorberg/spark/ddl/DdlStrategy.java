@@ -1,0 +1,118 @@
+package io.tensorberg.spark.ddl;
+
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.type.TensorColumn;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.iceberg.spark.source.HasIcebergCatalog;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.FieldName;
+import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
+import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
+import org.apache.spark.sql.catalyst.plans.logical.AddPartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.DescribeRelation;
+import org.apache.spark.sql.catalyst.plans.logical.DropColumns;
+import org.apache.spark.sql.catalyst.plans.logical.DropPartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReplacePartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.ShowCreateTable;
+import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy;
+import org.apache.spark.sql.execution.datasources.v2.ExtendedDataSourceV2Strategy;
+import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.Seq;
+
+/** Hands Spark's own DDL operators a catalog or a table that understands tensor columns. */
+public final class DdlStrategy extends SparkStrategy {
+  private final org.apache.spark.sql.classic.SparkSession spark;
+
+  public DdlStrategy(SparkSession spark) {
+    this.spark = (org.apache.spark.sql.classic.SparkSession) spark;
+  }
+
+  @Override
+  public Seq<SparkPlan> apply(LogicalPlan plan) {
+    if (plan instanceof AddPartitionField
+        || plan instanceof DropPartitionField
+        || plan instanceof ReplacePartitionField) {
+      // Our parser accepts these even where Iceberg's extension is not loaded.
+      return new ExtendedDataSourceV2Strategy(spark).apply(plan);
+    }
+    LogicalPlan adapted = adapt(plan);
+    return adapted == null ? Scala.seqOf() : new DataSourceV2Strategy(spark).apply(adapted);
+  }
+
+  private static @Nullable LogicalPlan adapt(LogicalPlan plan) {
+    if (plan instanceof V2CreateTablePlan create
+        && create.name() instanceof ResolvedIdentifier name
+        && name.catalog() instanceof HasIcebergCatalog
+        && name.catalog() instanceof StagingTableCatalog catalog
+        && needsUs(create)) {
+      LogicalPlan standIn =
+          name.copy(new TensorCatalog(catalog, unused -> {}), name.identifier(), name.output());
+      // The name is not among the children of a statement whose query has been analysed.
+      Object[] arguments = new Object[plan.productArity()];
+      Arrays.setAll(arguments, i -> i == 0 ? standIn : plan.productElement(i));
+      return plan.makeCopy(arguments);
+    }
+    if (plan.children().size() != 1
+        || !(plan.children().head() instanceof ResolvedTable resolved)
+        || !(resolved.table() instanceof SparkTable table)) {
+      return null;
+    }
+    if (plan instanceof DropColumns drop
+        && resolved.catalog() instanceof StagingTableCatalog catalog) {
+      Set<String> dropped = tensorColumns(table);
+      dropped.retainAll(
+          Scala.<FieldName>stream(drop.columnsToDrop()).map(f -> f.name().mkString(".")).toList());
+      TensorCatalog altering =
+          new TensorCatalog(
+              catalog, transaction -> SortOrders.remove(transaction.table(), dropped));
+      return dropped.isEmpty() ? null : on(plan, resolved, altering, table);
+    }
+    boolean shows = plan instanceof DescribeRelation || plan instanceof ShowCreateTable;
+    return shows && !tensorColumns(table).isEmpty()
+        ? on(plan, resolved, resolved.catalog(), new ShownTable(table))
+        : null;
+  }
+
+  private static boolean needsUs(V2CreateTablePlan create) {
+    List<Bucketing> buckets =
+        Scala.<Transform>stream(create.partitioning())
+            .flatMap(t -> Bucketing.of(t).stream())
+            .toList();
+    boolean needed = false;
+    for (StructField field : create.tableSchema().fields()) {
+      needed |= buckets.stream().anyMatch(bucket -> bucket.isOver(field.name(), field.dataType()));
+      needed |= TensorColumn.of(field.dataType()).isPresent();
+    }
+    return needed;
+  }
+
+  private static Set<String> tensorColumns(SparkTable table) {
+    return Arrays.stream(table.columns())
+        .filter(column -> TensorColumn.of(column.dataType()).isPresent())
+        .map(org.apache.spark.sql.connector.catalog.Column::name)
+        .collect(Collectors.toCollection(HashSet::new));
+  }
+
+  private static LogicalPlan on(
+      LogicalPlan plan,
+      ResolvedTable resolved,
+      TableCatalog catalog,
+      org.apache.spark.sql.connector.catalog.Table table) {
+    return plan.withNewChildren(
+        Scala.seqOf(
+            resolved.copy(catalog, resolved.identifier(), table, resolved.outputAttributes())));
+  }
+}

@@ -1,0 +1,195 @@
+package io.tensorberg.spark.ddl;
+
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.type.TensorColumn;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.spark.Spark3Util;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
+import org.apache.spark.sql.connector.catalog.TableChange;
+import org.apache.spark.sql.connector.catalog.TableInfo;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * Stands in for the user's catalog during one statement, so that a table's tensor columns,
+ * partitioning and sort order change together in one commit.
+ */
+final class TensorCatalog implements StagingTableCatalog {
+  /** Small row groups let a file be split among tasks, and be read in little memory. */
+  private static final String ROW_GROUP_BYTES = Integer.toString(8 << 20);
+
+  private final StagingTableCatalog catalog;
+  private final Consumer<Transaction> alteration;
+
+  /** The alteration runs within {@link #alterTable}, before the changes that Spark passes. */
+  TensorCatalog(StagingTableCatalog catalog, Consumer<Transaction> alteration) {
+    this.catalog = catalog;
+    this.alteration = alteration;
+  }
+
+  private interface Staging {
+    StagedTable stage(TableInfo info) throws AnalysisException;
+  }
+
+  private static StagedTable stage(TableInfo info, Staging staging) {
+    Column[] columns = info.columns().clone();
+    Transform[] partitions = info.partitions().clone();
+    String sortedBy = null;
+    for (int c = columns.length - 1; c >= 0; c--) {
+      Column column = columns[c];
+      TensorColumn declared = TensorColumn.of(column.dataType()).orElse(null);
+      int buckets = 0;
+      for (int p = 0; p < partitions.length; p++) {
+        Bucketing bucketing = Bucketing.of(partitions[p]).orElse(null);
+        if (bucketing != null && bucketing.isOver(column.name(), column.dataType())) {
+          buckets = bucketing.count();
+          partitions[p] = Expressions.identity(quoted(column.name()) + "." + TensorColumn.BUCKET);
+        }
+      }
+      if (declared != null) {
+        StructType struct = new TensorColumn(declared.type(), Math.max(1, buckets)).struct();
+        columns[c] =
+            Column.create(column.name(), struct, column.nullable(), column.comment(), null);
+        boolean preferred = buckets > 0 || Arrays.equals(partitions, info.partitions());
+        sortedBy = preferred ? column.name() : sortedBy;
+      }
+    }
+    Map<String, String> properties = new HashMap<>(info.properties());
+    properties.putIfAbsent(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, ROW_GROUP_BYTES);
+    // A sorted table would default to 'range', which evaluates each write's query twice.
+    properties.putIfAbsent(
+        TableProperties.WRITE_DISTRIBUTION_MODE, partitions.length > 0 ? "hash" : "none");
+    try {
+      StagedTable staged =
+          staging.stage(
+              new TableInfo.Builder()
+                  .withColumns(columns)
+                  .withPartitions(partitions)
+                  .withProperties(properties)
+                  .withConstraints(info.constraints())
+                  .build());
+      if (sortedBy != null && staged instanceof SparkTable iceberg) {
+        SortOrders.sortByKey(iceberg.table(), sortedBy);
+      }
+      return staged;
+    } catch (AnalysisException e) {
+      throw Trees.sneak(e);
+    }
+  }
+
+  private static String quoted(String name) {
+    return QuotingUtils.quoteIdentifier(name);
+  }
+
+  @Override
+  public StagedTable stageCreate(Identifier name, TableInfo info) {
+    return stage(info, changed -> catalog.stageCreate(name, changed));
+  }
+
+  @Override
+  public StagedTable stageReplace(Identifier name, TableInfo info) {
+    return stage(info, changed -> catalog.stageReplace(name, changed));
+  }
+
+  @Override
+  public StagedTable stageCreateOrReplace(Identifier name, TableInfo info) {
+    return stage(info, changed -> catalog.stageCreateOrReplace(name, changed));
+  }
+
+  @Override
+  public org.apache.spark.sql.connector.catalog.Table createTable(Identifier name, TableInfo info) {
+    StagedTable staged = stageCreate(name, info);
+    try {
+      staged.commitStagedChanges();
+    } catch (org.apache.iceberg.exceptions.AlreadyExistsException e) {
+      throw Trees.sneak(new TableAlreadyExistsException(name));
+    }
+    return staged;
+  }
+
+  @Override
+  public org.apache.spark.sql.connector.catalog.Table alterTable(
+      Identifier name, TableChange... changes) throws NoSuchTableException {
+    Table table = ((SparkTable) catalog.loadTable(name)).table();
+    Transaction transaction = table.newTransaction();
+    alteration.accept(transaction);
+    if (changes.length > 0) {
+      Spark3Util.applySchemaChanges(transaction.updateSchema(), List.of(changes)).commit();
+    }
+    transaction.commitTransaction();
+    catalog.invalidateTable(name);
+    return catalog.loadTable(name);
+  }
+
+  @Override
+  public org.apache.spark.sql.connector.catalog.Table loadTable(Identifier name)
+      throws NoSuchTableException {
+    return catalog.loadTable(name);
+  }
+
+  @Override
+  public Identifier[] listTables(String[] namespace) throws NoSuchNamespaceException {
+    return catalog.listTables(namespace);
+  }
+
+  @Override
+  public boolean tableExists(Identifier name) {
+    return catalog.tableExists(name);
+  }
+
+  @Override
+  public void invalidateTable(Identifier name) {
+    catalog.invalidateTable(name);
+  }
+
+  @Override
+  public boolean dropTable(Identifier name) {
+    return catalog.dropTable(name);
+  }
+
+  @Override
+  public void renameTable(Identifier from, Identifier to)
+      throws NoSuchTableException, TableAlreadyExistsException {
+    catalog.renameTable(from, to);
+  }
+
+  @Override
+  public Set<TableCatalogCapability> capabilities() {
+    return catalog.capabilities();
+  }
+
+  @Override
+  public boolean useNullableQuerySchema() {
+    return catalog.useNullableQuerySchema();
+  }
+
+  @Override
+  public void initialize(String name, CaseInsensitiveStringMap options) {
+    catalog.initialize(name, options);
+  }
+
+  @Override
+  public String name() {
+    return catalog.name();
+  }
+}

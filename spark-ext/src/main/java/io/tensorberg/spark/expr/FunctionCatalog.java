@@ -1,0 +1,84 @@
+package io.tensorberg.spark.expr;
+
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.Metric;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ExpressionInfo;
+import org.apache.spark.sql.types.IntegralType;
+import scala.Tuple3;
+import scala.collection.immutable.Seq;
+
+/** Registers the SQL functions. */
+public final class FunctionCatalog {
+  private FunctionCatalog() {}
+
+  public static void inject(SparkSessionExtensions extensions) {
+    for (TensorFunction function : TensorFunction.values()) {
+      inject(
+          extensions,
+          function.sqlName() + "(" + function.usage,
+          function.required(),
+          function.parameters.size(),
+          arguments -> new TensorCall(function, arguments));
+    }
+    inject(
+        extensions,
+        "tensor_distance(a, b[, metric]) - The euclidean, cosine or jaccard distance. The metric"
+            + " defaults to that of the tensor column",
+        2,
+        3,
+        FunctionCatalog::distance);
+    inject(
+        extensions,
+        NearestMarker.NAME + "(k, approximate, similarity) - Internal to the NEAREST join",
+        3,
+        3,
+        FunctionCatalog::nearest);
+  }
+
+  private static Expression distance(List<Expression> arguments) {
+    Metric metric =
+        arguments.size() > 2
+            ? Metric.parse(Trees.constant(arguments.get(2), "metric").toString())
+            : null;
+    return new TensorDistance(arguments.subList(0, 2), metric);
+  }
+
+  private static Expression nearest(List<Expression> arguments) {
+    if (!(arguments.get(0).dataType() instanceof IntegralType)) {
+      throw Trees.refuse(
+          "Invalid k: " + arguments.get(0).sql() + " (must be between 1 and " + Checks.MAX_K + ")");
+    }
+    return new NearestMarker(
+        new Nearest.Clause(
+            Checks.neighbours(((Number) Trees.constant(arguments.get(0), "k")).longValue()),
+            Trees.constant(arguments.get(1), "flag").equals(true),
+            Trees.constant(arguments.get(2), "flag").equals(true)));
+  }
+
+  private static void inject(
+      SparkSessionExtensions extensions,
+      String usage,
+      int least,
+      int most,
+      Function<List<Expression>, Expression> builder) {
+    String name = usage.substring(0, usage.indexOf('('));
+    String owner = FunctionCatalog.class.getName();
+    ExpressionInfo info =
+        new ExpressionInfo(owner, null, name, usage + ".", "", "", "", "", "", "", "built-in");
+    scala.Function1<Seq<Expression>, Expression> checked =
+        arguments -> {
+          if (arguments.size() < least || arguments.size() > most) {
+            throw Trees.refuse("Wrong number of arguments: " + arguments.size() + ". Use " + usage);
+          }
+          return Trees.checked(() -> builder.apply(Scala.list(arguments)));
+        };
+    extensions.injectFunction(new Tuple3<>(new FunctionIdentifier(name), info, checked));
+  }
+}

@@ -1,0 +1,83 @@
+package io.tensorberg.spark.expr;
+
+import io.tensorberg.lsh.Hasher;
+import io.tensorberg.spark.type.TensorColumn;
+import io.tensorberg.spark.type.TensorRows;
+import io.tensorberg.tensor.Tensor;
+import java.util.List;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Turns any kind of vector into a row of a tensor column, with its key and bucket. */
+public final class IndexTensor extends TensorExpression {
+  private static final long serialVersionUID = 1L;
+
+  private final TensorColumn column;
+  private final String target;
+  private final StructType struct;
+  private transient volatile @Nullable Hasher hasher;
+
+  /** The column's name, {@code target}, is for errors, and is empty in a cast. */
+  public IndexTensor(Expression value, TensorColumn column, String target) {
+    super(List.of(value));
+    this.column = column;
+    this.target = target;
+    this.struct = column.struct();
+  }
+
+  /** Whether this converts a value for a write, and not for a cast. */
+  public boolean isWrite() {
+    return !target.isEmpty();
+  }
+
+  public boolean writes(TensorColumn other) {
+    return column.equals(other);
+  }
+
+  @Override
+  String target() {
+    return target;
+  }
+
+  @Override
+  Parameter parameter(int index) {
+    return Parameter.TENSOR_OR_TEXT;
+  }
+
+  @Override
+  public Object compute(Object[] values) {
+    Hasher function = hasher;
+    if (function == null) {
+      function = Hasher.of(column.type());
+      hasher = function;
+    }
+    return TensorRows.indexed((Tensor) values[0], column, function);
+  }
+
+  @Override
+  public boolean nullable() {
+    return child(0).nullable();
+  }
+
+  @Override
+  public DataType dataType() {
+    return struct;
+  }
+
+  @Override
+  public String prettyName() {
+    return "index_tensor";
+  }
+
+  @Override
+  protected List<Object> options() {
+    return List.of(column, target);
+  }
+
+  @Override
+  protected Expression with(List<Expression> arguments) {
+    return new IndexTensor(arguments.get(0), column, target);
+  }
+}

@@ -1,0 +1,133 @@
+package io.tensorberg.spark.expr;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Settings;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/** {@code tensor_distance}, which also carries what analysis learns about where it stands. */
+public final class TensorDistance extends TensorExpression {
+  private static final long serialVersionUID = 1L;
+
+  private final @Nullable Metric metric;
+  private final @Nullable Recall hint;
+  private final boolean guarded;
+
+  TensorDistance(List<Expression> vectors, @Nullable Metric metric) {
+    this(vectors, metric, null, false);
+  }
+
+  private TensorDistance(
+      List<Expression> vectors, @Nullable Metric metric, @Nullable Recall hint, boolean guarded) {
+    super(vectors);
+    this.metric = metric;
+    this.hint = hint;
+    this.guarded = guarded;
+  }
+
+  public boolean hasMetric() {
+    return metric != null;
+  }
+
+  public Metric metric() {
+    return metric == null ? Metric.EUCLIDEAN : metric;
+  }
+
+  public TensorDistance withMetric(Metric chosen) {
+    return new TensorDistance(Scala.list(children()), chosen, hint, guarded);
+  }
+
+  /** The hint of the innermost query wins. */
+  public TensorDistance withHint(Recall recall) {
+    return hint != null
+        ? this
+        : new TensorDistance(Scala.list(children()), metric, recall, guarded);
+  }
+
+  /** Marks a place where a missed pair would become a false row. The setting cannot reach it. */
+  public TensorDistance guard() {
+    return new TensorDistance(Scala.list(children()), metric, hint, true);
+  }
+
+  /** The recall that the user has asked for here, if any. */
+  public Optional<Recall> recall() {
+    Optional<Recall> setting = Settings.RECALL.get();
+    return hint != null ? Optional.of(hint) : guarded ? Optional.empty() : setting;
+  }
+
+  /** Whether two always have the same value. */
+  public boolean sameValue(Expression other) {
+    return other instanceof TensorDistance that
+        && metric() == that.metric()
+        && (hasArguments(that.child(0), that.child(1))
+            || hasArguments(that.child(1), that.child(0)));
+  }
+
+  private boolean hasArguments(Expression first, Expression second) {
+    return child(0).semanticEquals(first) && child(1).semanticEquals(second);
+  }
+
+  /** Replaces this distance with its known value, wherever it occurs in an expression. */
+  public Expression reuseIn(Expression within, Expression value) {
+    return within.transformDown(Scala.total(e -> sameValue(e) ? value : e));
+  }
+
+  /** Whether padding either side of an outer join with NULLs makes this NULL. */
+  public boolean isOfColumns() {
+    return child(0) instanceof Attribute && child(1) instanceof Attribute;
+  }
+
+  @Override
+  Parameter parameter(int index) {
+    return Parameter.TENSOR;
+  }
+
+  @Override
+  public @Nullable Object compute(Object[] values) {
+    double distance = metric().distance((Tensor) values[0], (Tensor) values[1]);
+    return Double.isNaN(distance) ? null : distance;
+  }
+
+  @Override
+  public DataType dataType() {
+    return DataTypes.DoubleType;
+  }
+
+  @Override
+  public String prettyName() {
+    return "tensor_distance";
+  }
+
+  @Override
+  public String sql() {
+    return format(child(0).sql(), child(1).sql());
+  }
+
+  @Override
+  public String toString() {
+    return format(child(0).toString(), child(1).toString());
+  }
+
+  private String format(String a, String b) {
+    return prettyName() + "(" + a + ", " + b + (metric == null ? "" : ", '" + metric + "'") + ")";
+  }
+
+  @Override
+  protected List<Object> options() {
+    return Arrays.asList(metric, hint, guarded);
+  }
+
+  @Override
+  protected Expression with(List<Expression> vectors) {
+    return new TensorDistance(vectors, metric, hint, guarded);
+  }
+}

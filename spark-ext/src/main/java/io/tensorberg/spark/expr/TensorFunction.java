@@ -1,0 +1,85 @@
+package io.tensorberg.spark.expr;
+
+import io.tensorberg.spark.type.TensorColumn;
+import io.tensorberg.spark.type.TensorRows;
+import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.Tensor;
+import io.tensorberg.text.TermFrequencies;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+
+/** The SQL functions that take no options. */
+public enum TensorFunction {
+  ARRAY_TO_TENSOR(
+      "x) - A tensor from an array of numbers, a Spark ML vector, or text such as '[0.1, 0.2]'",
+      Parameter.TENSOR_OR_TEXT),
+  SPARSE_TENSOR(
+      "dim, indices, values) - A tensor from zero-based indices, in any order, and their values",
+      Parameter.INTEGER,
+      Parameter.INDICES,
+      Parameter.VALUES),
+  TEXT_TO_TENSOR(
+      "text, dim[, ngram]) - The hashed frequencies of a text's words or word n-grams",
+      Parameter.TEXT,
+      Parameter.INTEGER,
+      Parameter.INTEGER),
+  TENSOR_TO_ARRAY("t) - All of a tensor's values", Parameter.TENSOR),
+  TENSOR_DOT("a, b) - The dot product", Parameter.TENSOR, Parameter.TENSOR),
+  TENSOR_NORM("t) - The Euclidean length", Parameter.TENSOR),
+  TENSOR_NORMALIZE("t) - The same direction at length 1. Zero stays zero", Parameter.TENSOR),
+  TENSOR_DIM("t) - The dimension", Parameter.TENSOR),
+  TENSOR_NNZ("t) - The number of values that are not zero", Parameter.TENSOR);
+
+  final String usage;
+
+  @SuppressWarnings("ImmutableEnumChecker")
+  final List<Parameter> parameters;
+
+  TensorFunction(String usage, Parameter... parameters) {
+    this.usage = usage;
+    this.parameters = List.of(parameters);
+  }
+
+  String sqlName() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  int required() {
+    return this == TEXT_TO_TENSOR ? 2 : parameters.size();
+  }
+
+  DataType resultType() {
+    return switch (this) {
+      case ARRAY_TO_TENSOR, SPARSE_TENSOR, TEXT_TO_TENSOR, TENSOR_NORMALIZE -> TensorColumn.STRUCT;
+      case TENSOR_TO_ARRAY -> DataTypes.createArrayType(DataTypes.FloatType, false);
+      case TENSOR_DOT, TENSOR_NORM -> DataTypes.DoubleType;
+      case TENSOR_DIM, TENSOR_NNZ -> DataTypes.IntegerType;
+    };
+  }
+
+  Object apply(Object[] values) {
+    return switch (this) {
+      case ARRAY_TO_TENSOR -> TensorRows.unindexed((Tensor) values[0]);
+      case SPARSE_TENSOR ->
+          TensorRows.unindexed(
+              Tensor.sparse(Checks.dim((Long) values[0]), (int[]) values[1], (float[]) values[2]));
+      case TEXT_TO_TENSOR -> {
+        int dim = Checks.dim((Long) values[1]);
+        long ngram = values.length > 2 ? (Long) values[2] : 1;
+        yield TensorRows.unindexed(
+            TermFrequencies.of(
+                (String) values[0], dim, Checks.range("ngram", ngram, Integer.MAX_VALUE)));
+      }
+      case TENSOR_TO_ARRAY ->
+          UnsafeArrayData.fromPrimitiveArray(((Tensor) values[0]).toDense().values());
+      case TENSOR_DOT -> ((Tensor) values[0]).dot((Tensor) values[1]);
+      case TENSOR_NORM -> ((Tensor) values[0]).norm();
+      case TENSOR_NORMALIZE -> TensorRows.unindexed(((Tensor) values[0]).normalize());
+      case TENSOR_DIM -> ((Tensor) values[0]).dim();
+      case TENSOR_NNZ -> ((Tensor) values[0]).nnz();
+    };
+  }
+}

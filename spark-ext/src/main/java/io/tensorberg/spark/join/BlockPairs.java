@@ -1,0 +1,113 @@
+package io.tensorberg.spark.join;
+
+import io.tensorberg.plan.Tile;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Walks a task's tiles in bounded memory. A block of one side is held while the other side streams
+ * past it, block by block. The smaller side is held, or in a NEAREST join the queries.
+ */
+final class BlockPairs {
+  private static final long NEIGHBOUR_BYTES = 128;
+
+  private final JoinWork work;
+  private final Iterator<Tile> tiles;
+  private final PartReader.Source leftSource;
+  private final PartReader.Source rightSource;
+  private final SideRows.Splitter leftSplitter;
+  private final SideRows.Splitter rightSplitter;
+  private final Reservation heldMemory = new Reservation(TaskContext.get(), 2.5);
+  private final Reservation streamedMemory = new Reservation(TaskContext.get(), 1.5);
+  private @Nullable Walk walk;
+  private Loaded held = new Loaded(false, 0);
+  private Loaded streamed = held;
+
+  BlockPairs(JoinWork work, List<Tile> tiles, PartReader.Source left, PartReader.Source right) {
+    this.work = work;
+    this.tiles = tiles.iterator();
+    leftSource = left;
+    rightSource = right;
+    leftSplitter = work.left().new Splitter();
+    rightSplitter = work.spec().self() ? leftSplitter : work.right().new Splitter();
+  }
+
+  /** The state within one tile. */
+  private final class Walk {
+    final Tile tile;
+    final boolean holdsLeft;
+    final PartReader holding;
+    @Nullable PartReader streaming;
+
+    Walk(Tile tile) {
+      this.tile = tile;
+      holdsLeft = work.spec().neighbours() > 0 || tile.left().bytes() <= tile.right().bytes();
+      holding = reader(holdsLeft);
+    }
+
+    PartReader reader(boolean left) {
+      return left
+          ? new PartReader(leftSource, tile.left(), leftSplitter, work.metrics().read())
+          : new PartReader(rightSource, tile.right(), rightSplitter, work.metrics().read());
+    }
+  }
+
+  /** Moves to the next held block, which may be in the next tile. */
+  boolean nextHeld() {
+    int k = work.spec().neighbours();
+    while (true) {
+      held = new Loaded(k > 0 && work.spec().padsLeft(), k * NEIGHBOUR_BYTES);
+      streamed = held;
+      streamedMemory.trim(0);
+      heldMemory.trim(0);
+      if (walk != null && walk.holding.load(held, heldMemory, work.memory() * 2 / 3)) {
+        walk.holding.park();
+        walk.streaming = null;
+        notePeak(held.bytes());
+        return true;
+      }
+      if (!tiles.hasNext()) {
+        walk = null;
+        return false;
+      }
+      walk = new Walk(tiles.next());
+    }
+  }
+
+  /** Moves to the next block that the held one has to meet. On a diagonal it meets itself first. */
+  boolean nextStreamed() {
+    Walk current = walk;
+    if (current == null) {
+      return false;
+    }
+    if (current.streaming == null) {
+      current.streaming = current.reader(!current.holdsLeft);
+      if (current.tile.diagonal()) {
+        current.streaming.skipTo(current.holding);
+        return true;
+      }
+    }
+    streamed = new Loaded(false, 0);
+    streamedMemory.trim(0);
+    long limit = Math.max(work.memory() / 3, work.memory() - held.bytes());
+    boolean more = current.streaming.load(streamed, streamedMemory, limit);
+    notePeak(held.bytes() + streamed.bytes());
+    return more;
+  }
+
+  private void notePeak(long bytes) {
+    SQLMetric peak = work.metrics().peakMemory();
+    peak.set(Math.max(peak.value(), bytes));
+  }
+
+  Loaded left() {
+    return walk == null || walk.holdsLeft ? held : streamed;
+  }
+
+  Loaded right() {
+    return walk == null || walk.holdsLeft ? streamed : held;
+  }
+}

@@ -1,0 +1,180 @@
+package io.tensorberg.spark.join;
+
+import io.tensorberg.lsh.Extent;
+import io.tensorberg.lsh.Hasher;
+import io.tensorberg.lsh.Pruning;
+import io.tensorberg.plan.Piece;
+import io.tensorberg.plan.TaskPlan;
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Settings;
+import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.Threshold;
+import io.tensorberg.spark.scan.Scans;
+import io.tensorberg.tensor.TensorType;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.LeftExistence;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.execution.ProjectExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+import scala.collection.immutable.Seq;
+
+/** Plans the joins that {@link JoinPattern} recognises. */
+public final class JoinStrategy extends SparkStrategy {
+  /** With equality keys, sides of this many times a task's memory are cheaper to exchange. */
+  private static final int EXCHANGE_AT = 16;
+
+  private final SparkSession spark;
+
+  public JoinStrategy(SparkSession spark) {
+    this.spark = spark;
+  }
+
+  @Override
+  public Seq<SparkPlan> apply(LogicalPlan plan) {
+    LogicalPlan below = plan instanceof Project project ? project.child() : plan;
+    if (!(below instanceof Join join) || !Settings.enabled()) {
+      return Scala.seqOf();
+    }
+    JoinPattern pattern = JoinPattern.of(join).orElse(null);
+    if (pattern == null) {
+      return Scala.seqOf();
+    }
+    Attribute distance = Trees.attribute("distance", DataTypes.DoubleType);
+    if (!(plan instanceof Project project)) {
+      return Scala.seqOf(plan(join, pattern, distance, Scala.list(join.output())));
+    }
+    // The join carries only the columns that are wanted, and the distance that it has computed.
+    boolean reusable = join.joinType() instanceof InnerLike || pattern.distance().isOfColumns();
+    Project reusing =
+        reusable
+            ? (Project) project.mapExpressions(e -> pattern.distance().reuseIn(e, distance))
+            : project;
+    List<Attribute> wanted =
+        Stream.concat(Scala.<Attribute>stream(join.output()), Stream.of(distance))
+            .filter(reusing.references()::contains)
+            .toList();
+    return Scala.seqOf(
+        new ProjectExec(reusing.projectList(), plan(join, pattern, distance, wanted)));
+  }
+
+  private SparkPlan plan(
+      Join join, JoinPattern pattern, Attribute distance, List<Attribute> output) {
+    JoinSide left = pattern.left();
+    JoinSide right = pattern.right();
+    Tiling tiling = new Tiling(spark.sparkContext());
+    LogicalPlan leftScan = left.isScan() ? left.inPieces() : null;
+    LogicalPlan rightScan = right.isScan() ? right.inPieces() : null;
+    List<Piece> leftPieces = leftScan == null ? null : JoinSide.pieces(leftScan).orElse(null);
+    List<Piece> rightPieces = rightScan == null ? null : JoinSide.pieces(rightScan).orElse(null);
+    double smaller = Math.min(bytes(left, leftPieces), bytes(right, rightPieces));
+    boolean aligned =
+        !left.keys.isEmpty()
+            && ((leftScan == null && rightScan == null)
+                || smaller > EXCHANGE_AT * (double) tiling.taskMemory());
+    // A semi join stops at a row's first partner, which it could not do with mirrored pairs.
+    boolean filtersLeft = LeftExistence.unapply(join.joinType()).isDefined();
+    JoinSpec spec =
+        new JoinSpec(
+            join.joinType(),
+            pattern.distance().metric(),
+            pattern.recall(),
+            pattern.nearest() == null ? 0 : pattern.nearest().k(),
+            pattern.hash(),
+            pattern.nearest() == null && !filtersLeft && left.sameAs(right),
+            aligned,
+            left.size(),
+            right.size(),
+            "");
+
+    String details;
+    if (aligned) {
+      details = "buckets not used: the sides are exchanged by their equality keys";
+    } else if (leftPieces == null || rightPieces == null) {
+      details =
+          Scans.supported()
+              ? "buckets not used: a side is not an Iceberg scan"
+              : "buckets not used: this version of Iceberg is not supported";
+    } else if (!pattern.bound().foldable()) {
+      details = "buckets are matched once the threshold is known";
+    } else {
+      double radius = Threshold.radius(pattern.bound());
+      Pruning pruning = Tiling.pruning(spec, radius);
+      details =
+          describe(tiling.plan(spec, pruning, leftPieces, spec.self() ? leftPieces : rightPieces))
+              + limits(pattern, pruning, leftPieces, rightPieces);
+    }
+
+    Expression condition =
+        pattern.nearest() != null
+            ? Literal.TrueLiteral()
+            : pattern.distance().reuseIn(join.condition().get(), distance);
+    TensorJoinExec.Constructor operator =
+        pattern.nearest() != null ? TensorNearestJoinExec::new : TensorSortMergeJoinExec::new;
+    return operator.create(
+        spec.withDetails(details),
+        left.expressions(),
+        right.expressions(),
+        pattern.bound(),
+        condition,
+        distance,
+        Scala.seq(output),
+        leftScan == null || aligned ? left.exchanged(aligned) : planLater(leftScan),
+        rightScan == null || aligned ? right.exchanged(aligned) : planLater(rightScan));
+  }
+
+  private static double bytes(JoinSide side, @Nullable List<Piece> pieces) {
+    return pieces == null
+        ? side.size().bytes()
+        : (double) pieces.stream().mapToLong(Piece::bytes).sum();
+  }
+
+  private static String describe(TaskPlan plan) {
+    return String.format(
+        Locale.ROOT,
+        "bucketPairs=%d/%d, tasks=%d, readFactor=%.1f",
+        plan.bucketPairs().kept(),
+        plan.bucketPairs().all(),
+        plan.tasks().size(),
+        plan.readFactor());
+  }
+
+  /** Why the stored index prunes less than it might, if there is a reason. */
+  private static String limits(
+      JoinPattern pattern, Pruning pruning, List<Piece> left, List<Piece> right) {
+    TensorType hash = pattern.hash();
+    List<Extent> extents =
+        Stream.concat(left.stream(), right.stream())
+            .map(Piece::extent)
+            .filter(Objects::nonNull)
+            .toList();
+    if (pattern.nearest() != null) {
+      return "";
+    } else if (pattern.left().type() == null || pattern.right().type() == null) {
+      return ", buckets not used: a side is not a tensor column";
+    } else if (hash == null) {
+      return ", buckets not used: the hash functions differ";
+    } else if (!pruning.usesKeys()) {
+      return ", buckets not used: %s keys give no bound for %s at this recall"
+          .formatted(hash.family(), pattern.distance().metric());
+    } else if (extents.size() < left.size() + right.size()
+        || extents.stream().anyMatch(extent -> extent.hashId() != Hasher.id(hash))) {
+      return ", buckets partly used: some files lack keys or their statistics";
+    }
+    return extents.stream().map(Extent::buckets).distinct().count() > 1
+        ? ", buckets partly used: the bucket counts differ"
+        : "";
+  }
+}

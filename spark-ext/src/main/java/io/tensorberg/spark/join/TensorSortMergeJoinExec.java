@@ -1,0 +1,24 @@
+package io.tensorberg.spark.join;
+
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.execution.SparkPlan;
+import scala.collection.immutable.Seq;
+
+/** Pairs the rows within a distance of each other. */
+public final class TensorSortMergeJoinExec extends TensorJoinExec {
+  private static final long serialVersionUID = 1L;
+
+  public TensorSortMergeJoinExec(
+      JoinSpec spec,
+      Seq<Expression> leftKeys,
+      Seq<Expression> rightKeys,
+      Expression bound,
+      Expression condition,
+      Attribute distance,
+      Seq<Attribute> output,
+      SparkPlan left,
+      SparkPlan right) {
+    super(spec, leftKeys, rightKeys, bound, condition, distance, output, left, right);
+  }
+}

@@ -1,0 +1,112 @@
+package io.tensorberg.spark.join;
+
+import io.tensorberg.join.Matches;
+import io.tensorberg.join.Sweep;
+import java.util.stream.Stream;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+
+/** Streams the pairs of a task's tiles, and notes which rows have found a partner. */
+final class ThresholdTask extends RowStream {
+  private final JoinWork work;
+  private final BlockPairs blocks;
+  private final Output.Builder output;
+  private final boolean self;
+  private final boolean emitsPairs;
+  private final @Nullable Marks leftMarks;
+  private final @Nullable Marks rightMarks;
+  private final TaskContext context = TaskContext.get();
+  private Matches matches = new Matches(0);
+  private Sweep sweep = () -> false;
+  private long counted;
+  private int next;
+  private boolean mirrorDue;
+
+  ThresholdTask(JoinWork work, BlockPairs blocks) {
+    this.work = work;
+    this.blocks = blocks;
+    output = work.output().new Builder();
+    self = work.spec().self();
+    emitsPairs = work.spec().emitsPairs();
+    leftMarks = work.spec().marksLeft() ? new Marks() : null;
+    rightMarks = work.spec().padsRight() ? new Marks() : null;
+  }
+
+  @Override
+  @Nullable InternalRow find() {
+    do {
+      while (next < matches.size()) {
+        if (takeMatch()) {
+          work.metrics().output().add(1L);
+          return output.pair();
+        }
+      }
+    } while (step());
+    return null;
+  }
+
+  /** Takes up the next match, or in a self-join its mirror image. Tells whether it is output. */
+  private boolean takeMatch() {
+    Loaded left = blocks.left();
+    Loaded right = blocks.right();
+    int i = matches.left(next);
+    int j = matches.right(next);
+    double distance = matches.distance(next);
+    boolean mirrored = mirrorDue;
+    mirrorDue = self && !mirrored && !(left.block() == right.block() && i == j);
+    next += mirrorDue ? 0 : 1;
+    return mirrored ? take(right, j, left, i, distance) : take(left, i, right, j, distance);
+  }
+
+  private boolean take(Loaded left, int i, Loaded right, int j, double distance) {
+    if (!output.accepts(left.rows.get(i), right.rows.get(j), distance)) {
+      return false;
+    }
+    if (leftMarks != null) {
+      leftMarks.set(left, i);
+    }
+    if (rightMarks != null) {
+      rightMarks.set(right, j);
+    }
+    if (!emitsPairs) {
+      matches.finish(i);
+    }
+    return emitsPairs;
+  }
+
+  private boolean step() {
+    context.killTaskIfInterrupted();
+    matches.clear();
+    next = 0;
+    if (sweep.step()) {
+      work.metrics().matches().add((long) matches.size());
+      work.metrics().candidates().add(matches.candidates() - counted);
+      counted = matches.candidates();
+      return true;
+    }
+    // The finished sweep's blocks must be free before the next ones load.
+    sweep = () -> false;
+    while (!blocks.nextStreamed()) {
+      if (!blocks.nextHeld()) {
+        return false;
+      }
+    }
+    matches = new Matches(work.radius());
+    counted = 0;
+    for (int i = 0; !emitsPairs && leftMarks != null && i < blocks.left().rows.size(); i++) {
+      if (leftMarks.has(blocks.left(), i)) {
+        matches.finish(i);
+      }
+    }
+    sweep = work.sweep(blocks.left(), blocks.right(), matches);
+    return true;
+  }
+
+  /** Complete once the last row has been taken. */
+  Stream<Marks.OfPiece> marks() {
+    return Stream.concat(
+        leftMarks == null ? Stream.empty() : leftMarks.all(true),
+        rightMarks == null ? Stream.empty() : rightMarks.all(false));
+  }
+}

@@ -1,0 +1,115 @@
+package io.tensorberg.spark.parser;
+
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.parser.ParameterContext;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.parser.extensions.IcebergSparkSqlExtensionsParser;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.internal.VariableSubstitution;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import scala.collection.immutable.Seq;
+
+/**
+ * Adds the tensor type, the NEAREST join and Iceberg's PARTITION FIELD statements to a parser. It
+ * looks only at text that the parser cannot read, so it changes the meaning of no other statement.
+ */
+public final class TensorParser implements ParserInterface {
+  // Iceberg finds its own parser by looking through fields of this type.
+  private final ParserInterface delegate;
+
+  public TensorParser(ParserInterface delegate) {
+    this.delegate = delegate;
+  }
+
+  private interface Parse<T> {
+    T apply(String text) throws ParseException;
+  }
+
+  private static <T> T parse(String text, Parse<T> parser) throws ParseException {
+    try {
+      return parser.apply(text);
+    } catch (ParseException unreadable) {
+      Rewrite rewrite = new Rewrite(new VariableSubstitution().substitute(text));
+      if (!rewrite.changed()) {
+        throw unreadable;
+      }
+      try {
+        return parser.apply(rewrite.text());
+      } catch (ParseException e) {
+        throw rewrite.relocate(e);
+      }
+    }
+  }
+
+  private LogicalPlan statement(String text, Parse<LogicalPlan> parser) throws ParseException {
+    try {
+      return parse(text, parser);
+    } catch (ParseException unreadable) {
+      Tokens tokens = new Tokens(text);
+      boolean partitionField =
+          tokens.is(0, "alter")
+              && IntStream.range(0, tokens.size())
+                  .anyMatch(t -> tokens.is(t, "partition") && tokens.is(t + 1, "field"));
+      if (partitionField) {
+        return new IcebergSparkSqlExtensionsParser(delegate).parsePlan(text);
+      }
+      throw unreadable;
+    }
+  }
+
+  @Override
+  public LogicalPlan parsePlan(String text) throws ParseException {
+    return statement(text, delegate::parsePlan);
+  }
+
+  @Override
+  public LogicalPlan parsePlanWithParameters(String text, ParameterContext parameters)
+      throws ParseException {
+    return statement(text, sql -> delegate.parsePlanWithParameters(sql, parameters));
+  }
+
+  @Override
+  public LogicalPlan parseQuery(String text) throws ParseException {
+    return parse(text, delegate::parseQuery);
+  }
+
+  @Override
+  public Expression parseExpression(String text) throws ParseException {
+    return parse(text, delegate::parseExpression);
+  }
+
+  @Override
+  public TableIdentifier parseTableIdentifier(String text) throws ParseException {
+    return delegate.parseTableIdentifier(text);
+  }
+
+  @Override
+  public FunctionIdentifier parseFunctionIdentifier(String text) throws ParseException {
+    return delegate.parseFunctionIdentifier(text);
+  }
+
+  @Override
+  public Seq<String> parseMultipartIdentifier(String text) throws ParseException {
+    return delegate.parseMultipartIdentifier(text);
+  }
+
+  @Override
+  public StructType parseRoutineParam(String text) throws ParseException {
+    return delegate.parseRoutineParam(text);
+  }
+
+  @Override
+  public StructType parseTableSchema(String text) throws ParseException {
+    return delegate.parseTableSchema(text);
+  }
+
+  @Override
+  public DataType parseDataType(String text) throws ParseException {
+    return delegate.parseDataType(text);
+  }
+}

@@ -1,0 +1,123 @@
+package io.tensorberg.spark.scan;
+
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Partitioning;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.BaseDeleteLoader;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.iceberg.spark.SparkUtil;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.PartitionUtil;
+import org.apache.spark.rdd.InputFileBlockHolder;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.PartitionReader;
+
+/**
+ * Reads Parquet files through Iceberg, but decodes their vectors a page at a time. Iceberg's own
+ * reader boxes every element of a list, which costs more than all the rest of a join.
+ */
+final class BulkReader implements PartitionReader<InternalRow> {
+  private final IcebergInternals.Read read;
+  private final Iterator<FileScanTask> tasks;
+  private CloseableIterable<BulkRows> file = CloseableIterable.empty();
+  private Iterator<BulkRows> rows = Collections.emptyIterator();
+  private PositionDeleteIndex deleted = PositionDeleteIndex.empty();
+  private InternalRow current = InternalRow.empty();
+
+  /** Equality deletes, deletes shared between files and encryption are left to Iceberg. */
+  static boolean canRead(IcebergInternals.Read read, List<FileScanTask> tasks) {
+    return read.projection().findField(MetadataColumns.IS_DELETED.fieldId()) == null
+        && tasks.stream()
+            .allMatch(
+                task ->
+                    task.file().format() == FileFormat.PARQUET
+                        && task.file().keyMetadata() == null
+                        && task.deletes().stream().allMatch(BulkReader::canApply));
+  }
+
+  private static boolean canApply(DeleteFile deletes) {
+    return deletes.content() == FileContent.POSITION_DELETES
+        && deletes.keyMetadata() == null
+        && ContentFileUtil.isFileScoped(deletes);
+  }
+
+  BulkReader(IcebergInternals.Read read, List<FileScanTask> tasks) {
+    this.read = read;
+    this.tasks = tasks.iterator();
+  }
+
+  @Override
+  public boolean next() throws IOException {
+    while (true) {
+      while (rows.hasNext()) {
+        BulkRows row = rows.next();
+        if (!deleted.isDeleted(row.position())) {
+          current = row.row();
+          return true;
+        }
+      }
+      close();
+      if (!tasks.hasNext()) {
+        return false;
+      }
+      open(tasks.next());
+    }
+  }
+
+  private void open(FileScanTask task) {
+    String location = task.file().location();
+    InputFileBlockHolder.set(location, task.start(), task.length());
+    deleted =
+        task.deletes().isEmpty()
+            ? PositionDeleteIndex.empty()
+            : new BaseDeleteLoader(read.io()::newInputFile)
+                .loadPositionDeletes(task.deletes(), location);
+    boolean partitionColumn =
+        read.projection().findField(MetadataColumns.PARTITION_COLUMN_ID) != null;
+    Map<Integer, ?> constants =
+        PartitionUtil.constantsMap(
+            task,
+            partitionColumn ? Partitioning.partitionType(read.table()) : null,
+            SparkUtil::internalToSpark);
+    Parquet.ReadBuilder builder =
+        Parquet.read(read.io().newInputFile(task.file()))
+            .project(read.projection())
+            .split(task.start(), task.length())
+            .filter(task.residual())
+            .caseSensitive(read.caseSensitive())
+            .reuseContainers()
+            .createReaderFunc(
+                schema -> new BulkRows(read.projection(), schema, constants).reader(schema));
+    String mapping = read.table().properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+    if (mapping != null) {
+      builder.withNameMapping(NameMappingParser.fromJson(mapping));
+    }
+    file = builder.build();
+    rows = file.iterator();
+  }
+
+  @Override
+  public InternalRow get() {
+    return current;
+  }
+
+  @Override
+  public void close() throws IOException {
+    InputFileBlockHolder.unset();
+    file.close();
+    file = CloseableIterable.empty();
+    rows = Collections.emptyIterator();
+  }
+}

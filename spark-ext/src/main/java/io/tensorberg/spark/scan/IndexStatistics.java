@@ -1,0 +1,114 @@
+package io.tensorberg.spark.scan;
+
+import io.tensorberg.lsh.Extent;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ScanTask;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
+import org.apache.spark.sql.connector.read.Scan;
+
+/** Reads what Iceberg's manifests say about the index of each file of a scan. */
+public final class IndexStatistics {
+  /** The fields of a tensor whose statistics are needed. */
+  public static final List<String> FIELDS =
+      List.of("key", "bucket", "num_buckets", "hash_id", "norm", "type");
+
+  /** Adaptive execution plans a join again after each stage, over the same scans. */
+  private static final Map<Scan, Map<String, Map<String, Extent>>> CACHE =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private final Map<String, Types.NestedField> fields = new HashMap<>();
+
+  private IndexStatistics(Schema schema, String column) {
+    Types.StructType struct = schema.asStruct().field(column).type().asStructType();
+    FIELDS.forEach(name -> fields.put(name, struct.field(name)));
+  }
+
+  /** The extents by file location. A file with rows that are not indexed has none. */
+  static Map<String, Extent> of(Scan scan, String column) {
+    return CACHE
+        .computeIfAbsent(scan, unused -> new ConcurrentHashMap<>())
+        .computeIfAbsent(
+            column,
+            unused ->
+                new IndexStatistics(IcebergInternals.get().projection(scan), column).read(scan));
+  }
+
+  private Map<String, Extent> read(Scan scan) {
+    Map<String, Extent> extents = new HashMap<>();
+    org.apache.iceberg.Scan<?, ?, ?> core = IcebergInternals.get().coreScan(scan);
+    List<String> names =
+        fields.values().stream()
+            .map(field -> core.schema().findColumnName(field.fieldId()))
+            .toList();
+    if (names.stream().anyMatch(Objects::isNull)) {
+      return extents;
+    }
+    var withStatistics = (org.apache.iceberg.Scan<?, ?, ?>) core.includeColumnStats(names);
+    try (CloseableIterable<? extends ScanTask> tasks = withStatistics.planFiles()) {
+      for (ScanTask task : tasks) {
+        DataFile file = task.asFileScanTask().file();
+        if (isIndexed(file)) {
+          extents.put(file.location(), extent(file));
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return extents;
+  }
+
+  private boolean isIndexed(DataFile file) {
+    if (file.nullValueCounts() == null
+        || file.lowerBounds() == null
+        || file.upperBounds() == null) {
+      return false;
+    }
+    // The type is NULL only where the whole tensor is.
+    Long nulls = file.nullValueCounts().get(field("type").fieldId());
+    return nulls != null
+        && fields.values().stream()
+            .map(Types.NestedField::fieldId)
+            .allMatch(
+                id ->
+                    nulls.equals(file.nullValueCounts().get(id))
+                        && file.lowerBounds().containsKey(id)
+                        && file.upperBounds().containsKey(id))
+        && bound(file.lowerBounds(), "hash_id").equals(bound(file.upperBounds(), "hash_id"));
+  }
+
+  private Extent extent(DataFile file) {
+    Map<Integer, ByteBuffer> lower = file.lowerBounds();
+    Map<Integer, ByteBuffer> upper = file.upperBounds();
+    int buckets = bound(lower, "num_buckets").intValue();
+    return new Extent(
+        bound(lower, "hash_id").longValue(),
+        bound(lower, "key").longValue(),
+        bound(upper, "key").longValue(),
+        buckets == bound(upper, "num_buckets").intValue() ? buckets : 0,
+        bound(lower, "bucket").intValue(),
+        bound(upper, "bucket").intValue(),
+        bound(lower, "norm").doubleValue(),
+        bound(upper, "norm").doubleValue());
+  }
+
+  private Number bound(Map<Integer, ByteBuffer> bounds, String name) {
+    return Conversions.fromByteBuffer(field(name).type(), bounds.get(field(name).fieldId()));
+  }
+
+  private Types.NestedField field(String name) {
+    return Objects.requireNonNull(fields.get(name));
+  }
+}

@@ -1,0 +1,95 @@
+package io.tensorberg.spark.scan;
+
+import io.tensorberg.lsh.Extent;
+import io.tensorberg.lsh.Pruning;
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.plan.Piece;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.util.TableScanUtil;
+import org.apache.spark.sql.connector.read.Scan;
+import org.jspecify.annotations.Nullable;
+
+/** How a scan's files become Spark partitions. */
+public sealed interface Layout {
+  /** Iceberg's own partitions. */
+  record Unchanged() implements Layout {}
+
+  /** Iceberg's own partitions, less the files that hold nothing near a query. */
+  record Near(
+      String column, TensorType type, Tensor query, Metric metric, double radius, Recall recall)
+      implements Layout {
+    java.util.function.Predicate<FileScanTask> filter(Scan scan) {
+      Map<String, Extent> extents = IndexStatistics.of(scan, column);
+      Pruning pruning = Pruning.of(metric, radius, recall, type);
+      Map<Integer, Extent> byBuckets = new HashMap<>();
+      return task -> {
+        Extent extent = extents.get(task.file().location());
+        int buckets = extent == null ? 1 : Math.max(1, extent.buckets());
+        return pruning.mayMatch(
+            extent, byBuckets.computeIfAbsent(buckets, count -> Extent.of(query, type, count)));
+      };
+    }
+  }
+
+  /**
+   * One partition for each piece that a join can plan with: a row group, or in a large table some.
+   *
+   * @param column the column whose statistics describe the join's vectors, if there is one
+   * @param dim their dimension, or 0 if it is not known
+   */
+  record Pieces(@Nullable String column, int dim) implements Layout {
+    private static final int WANTED = 2048;
+
+    /** More than compression and the join's own structures usually add to a file's size. */
+    private static final long EXPANSION = 16;
+
+    private static final long ROW_BYTES = 256;
+
+    Map<FileScanTask, Piece> cut(Scan scan) {
+      List<FileScanTask> files = IcebergInternals.get().tasks(scan);
+      Map<String, Extent> extents =
+          column == null || files.isEmpty() ? Map.of() : IndexStatistics.of(scan, column);
+      long target =
+          Math.max(1 << 20, files.stream().mapToLong(FileScanTask::length).sum() / WANTED);
+      Map<FileScanTask, Piece> pieces = new LinkedHashMap<>();
+      for (FileScanTask file : files) {
+        for (FileScanTask task : file.length() > target ? split(file, target) : List.of(file)) {
+          long rows = Math.max(1, task.estimatedRowsCount());
+          long dense = dim == 0 ? Long.MAX_VALUE : (long) (rows * 8.0 * dim);
+          long bytes = rows * ROW_BYTES + Math.min(dense, task.length() * EXPANSION);
+          pieces.put(task, new Piece(rows, bytes, extents.get(file.file().location())));
+        }
+      }
+      return pieces;
+    }
+
+    private static List<FileScanTask> split(FileScanTask file, long target) {
+      // Without the offsets of row groups, most small splits would be empty.
+      if (file.file().splitOffsets() == null) {
+        return List.of(file);
+      }
+      List<FileScanTask> pieces = new ArrayList<>();
+      List<FileScanTask> run = new ArrayList<>();
+      long length = 0;
+      for (FileScanTask group : file.split(target)) {
+        run.add(group);
+        length += group.length();
+        if (length >= target) {
+          pieces.addAll(TableScanUtil.mergeTasks(run));
+          run.clear();
+          length = 0;
+        }
+      }
+      pieces.addAll(TableScanUtil.mergeTasks(run));
+      return pieces;
+    }
+  }
+}

@@ -1,0 +1,48 @@
+package io.tensorberg.spark.scan;
+
+import io.tensorberg.plan.Piece;
+import io.tensorberg.spark.catalyst.Settings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
+import scala.Option;
+
+/** What planning needs to know of Iceberg's scans, and the way to wrap one. */
+public final class Scans {
+  private Scans() {}
+
+  public static boolean isIceberg(LogicalPlan plan) {
+    return plan instanceof DataSourceV2ScanRelation relation
+        && relation.scan().getClass().getName().startsWith("org.apache.iceberg.");
+  }
+
+  /** Whether this version of Iceberg lets its scans be wrapped. */
+  public static boolean supported() {
+    return IcebergInternals.available();
+  }
+
+  /** The relation with a layout and the fast reader, or itself if it cannot have them. */
+  public static DataSourceV2ScanRelation wrap(DataSourceV2ScanRelation relation, Layout layout) {
+    if (!supported() || !IcebergInternals.get().readsDataFiles(relation.scan())) {
+      return relation;
+    }
+    boolean unchanged = layout instanceof Layout.Unchanged;
+    return relation.copy(
+        relation.relation(),
+        new TensorScan(relation.scan(), layout, Settings.FAST_READER.get().orElse(true)),
+        relation.output(),
+        unchanged ? relation.keyGroupedPartitioning() : Option.empty(),
+        unchanged ? relation.ordering() : Option.empty());
+  }
+
+  /** The pieces of a wrapped relation, before any filter that is known only at run time. */
+  public static Optional<List<Piece>> pieces(LogicalPlan plan) {
+    return plan instanceof DataSourceV2ScanRelation relation
+            && relation.scan() instanceof TensorScan scan
+            && scan.layout() instanceof Layout.Pieces layout
+        ? Optional.of(new ArrayList<>(layout.cut(scan.scan()).values()))
+        : Optional.empty();
+  }
+}

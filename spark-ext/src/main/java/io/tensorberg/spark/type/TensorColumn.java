@@ -1,0 +1,101 @@
+package io.tensorberg.spark.type;
+
+import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.TensorType;
+import java.io.Serializable;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The type of a tensor column, and its form as a Spark struct. docs/format.md defines that form.
+ *
+ * @param buckets the bucket count for new rows
+ */
+public record TensorColumn(TensorType type, int buckets) implements Serializable {
+  public static final int VERSION = 1;
+  public static final String KEY = "key";
+  public static final String BUCKET = "bucket";
+
+  /** The struct with no parameters, which is what functions return. */
+  public static final StructType STRUCT =
+      new StructType()
+          .add("type", DataTypes.IntegerType)
+          .add("size", DataTypes.IntegerType)
+          .add("indices", DataTypes.createArrayType(DataTypes.IntegerType))
+          .add("values", DataTypes.createArrayType(DataTypes.FloatType))
+          .add(KEY, DataTypes.LongType)
+          .add(BUCKET, DataTypes.IntegerType)
+          .add("norm", DataTypes.DoubleType)
+          .add("version", DataTypes.IntegerType)
+          .add("hash_id", DataTypes.LongType)
+          .add("num_buckets", DataTypes.IntegerType);
+
+  private static final Pattern KEY_DOC = Pattern.compile("(?s)tensorberg/(\\d{1,9})\\b\\s*(.*)");
+  private static final Pattern BUCKET_DOC = Pattern.compile("buckets=(\\d{1,18})");
+
+  /** Whether values of a type are tensors, with or without a column's parameters. */
+  public static boolean isTensor(DataType type) {
+    return type instanceof StructType && DataType.equalsIgnoreNullability(bare(type), STRUCT);
+  }
+
+  private static StructType bare(DataType type) {
+    StructType bare = new StructType();
+    for (StructField field : ((StructType) type).fields()) {
+      bare = bare.add(field.name(), field.dataType());
+    }
+    return bare;
+  }
+
+  /** The parameters that a type carries, if it is that of a tensor column. */
+  public static Optional<TensorColumn> of(DataType type) {
+    Matcher key = KEY_DOC.matcher(doc(type, KEY));
+    if (!key.matches()) {
+      return Optional.empty();
+    }
+    checkVersion(Integer.parseInt(key.group(1)), "column");
+    if (!isTensor(type)) {
+      // Spark has pruned the struct to the few fields that a query names.
+      return Optional.empty();
+    }
+    Matcher bucket = BUCKET_DOC.matcher(doc(type, BUCKET));
+    int buckets = bucket.matches() ? Checks.buckets(Long.parseLong(bucket.group(1))) : 1;
+    return Optional.of(new TensorColumn(TensorType.parse(key.group(2)), buckets));
+  }
+
+  private static String doc(DataType type, String name) {
+    if (type instanceof StructType struct && struct.getFieldIndex(name).isDefined()) {
+      return Scala.optional(struct.apply(name).getComment()).orElse("");
+    }
+    return "";
+  }
+
+  static void checkVersion(int version, String what) {
+    if (version != VERSION) {
+      throw new IllegalArgumentException(
+          "This tensor "
+              + what
+              + " has format version "
+              + version
+              + ", but this release of Tensorberg reads only version 1. Upgrade Tensorberg");
+    }
+  }
+
+  public String bucketDoc() {
+    return "buckets=" + buckets;
+  }
+
+  public StructType struct() {
+    StructField[] fields = STRUCT.fields().clone();
+    int key = STRUCT.fieldIndex(KEY);
+    int bucket = STRUCT.fieldIndex(BUCKET);
+    fields[key] = fields[key].withComment("tensorberg/" + VERSION + " " + type);
+    fields[bucket] = fields[bucket].withComment(bucketDoc());
+    return new StructType(fields);
+  }
+}
