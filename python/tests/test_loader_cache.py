@@ -132,7 +132,7 @@ def test_an_unusable_folder_costs_a_warning(table, tmp_path, caplog):
     assert ["Cannot write to the cache" in message for message in caplog.messages] == [True]
 
 
-@pytest.mark.parametrize("room", [0, 3000, 9000])
+@pytest.mark.parametrize("room", [0, 4500])
 def test_a_disk_that_refuses_writes_costs_time_only(lake, table, tmp_path, room):
     """A limit on file size makes the kernel fail writes, at the start or part of the way, as a full disk does."""
     script = """

@@ -97,9 +97,9 @@ def test_object_storage_is_read_once(s3, remote, tmp_path):
 
 def test_small_columns_are_fetched_together(s3, remote):
     dataset = tensorberg.scan(remote).to_torch_dataset()
+    groups = sum(len(task.file.split_offsets) for task in remote.scan().plan_files())
     before = len(s3.requests())
     assert len(ids_of(dataset)) == 600
-    groups = sum(len(task.file.split_offsets) for task in remote.scan().plan_files())
     assert sum(request.startswith("GET") for request in s3.requests()[before:]) == groups
 
 
@@ -108,7 +108,7 @@ def test_workers_read_object_storage_while_their_parent_does(remote, method):
     dataset = tensorberg.scan(remote).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
     own = iter(tensorberg.scan(remote).to_torch_dataset(16, memory_limit=TIGHT))
     next(own)
-    loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context=method, timeout=120)
+    loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context=method, timeout=60)
     assert sorted(ids_of(loader)) == list(range(600))
     assert len(ids_of(own)) == 584
 

@@ -1,5 +1,6 @@
 """Fills the next window in background threads while the trainer works through the current one."""
 
+import atexit
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,7 @@ from tensorberg._format.decode import Counts
 from tensorberg._format.matrix import dense_rows
 from tensorberg._loader.budget import Budget
 from tensorberg._loader.columns import Column, Kind, Slicer, matrix_slicer
+from tensorberg._loader.forks import no_fork
 from tensorberg._loader.rows import Chunks, Rows
 from tensorberg._loader.windows import Segment, Window
 
@@ -53,7 +55,8 @@ class _Cursor:
         if self._stopped.is_set():
             raise CancelledError
         self._batch = None
-        self._start, self._batch = next(self._chunks, (0, None))
+        with no_fork():
+            self._start, self._batch = next(self._chunks, (0, None))
         self._stop = self._start + (0 if self._batch is None else len(self._batch))
         return self._batch is not None
 
@@ -69,11 +72,12 @@ class Filling:
 
     def put(self, start: int, batch: pa.RecordBatch) -> None:
         places, here = self.places.result(), slice(start, start + len(batch))
-        for name, matrix in self._dense.items():
-            matrix[here if places is None else places[here]] = dense_rows(batch.column(name))
-        for name, parts in self._parts.items():
-            # A copy, since a slice would keep its whole chunk alive.
-            parts.append((start, pa.concat_arrays([batch.column(name)])))
+        with no_fork():
+            for name, matrix in self._dense.items():
+                matrix[here if places is None else places[here]] = dense_rows(batch.column(name))
+            for name, parts in self._parts.items():
+                # A copy, since a slice would keep its whole chunk alive.
+                parts.append((start, pa.concat_arrays([batch.column(name)])))
 
     def assemble(self, runs: list[Future[None]]) -> dict[str, Slicer]:
         for run in runs:
@@ -87,9 +91,10 @@ class Filling:
             if column.name in self._dense:
                 slicers[column.name] = matrix_slicer(self._dense[column.name])
                 continue
-            array = pa.concat_arrays([part for _, part in sorted(self._parts.pop(column.name), key=lambda p: p[0])])
-            array = array if sources is None else array.take(sources)
-            slicers[column.name] = column.slicer(array)
+            with no_fork():
+                array = pa.concat_arrays([part for _, part in sorted(self._parts.pop(column.name), key=lambda p: p[0])])
+                array = array if sources is None else array.take(sources)
+                slicers[column.name] = column.slicer(array)
         return slicers
 
     def result(self) -> dict[str, Slicer]:
@@ -116,6 +121,8 @@ class Prefetcher:
         self._cursors: dict[tuple[int, int], _Cursor] = {}
         self._last_users: dict[tuple[int, int], Future[None]] = {}
         self._memory: dict[tuple[int, str], NDArray[np.float32]] = {}
+        # Left to the garbage collector at exit, cache entries would be closed with half the interpreter gone.
+        atexit.register(self.close)
 
     def start(self, window: Window) -> Filling:
         sizes = [sum(len(segment.rows) for segment in run) for run in window.runs]
@@ -135,9 +142,10 @@ class Prefetcher:
 
     def close(self) -> None:
         """Stops the readers after their current chunk, and waits for them."""
-        if os.getpid() != self._pid:
+        if os.getpid() != self._pid or self._stopped.is_set():
             return
         self._stopped.set()
+        atexit.unregister(self.close)
         with suppress(RuntimeError):  # The garbage collector can run this in one of the pool's own threads.
             self._pool.shutdown(cancel_futures=True)
             for cursor in self._cursors.values():

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 from cachetools import LRUCache
-from pyiceberg.io import FileIO
+from pyiceberg.io import FileIO, InputStream
 from pyiceberg.io.pyarrow import pyarrow_to_schema
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
@@ -62,7 +62,7 @@ class Files:
         return self._state().io
 
     def footer(self, file: FileRef) -> Footer:
-        with _naming(file), self.io.new_input(file.path).open() as stream:
+        with _naming(file), self._open(file) as stream:
             return self._footer(file, stream)
 
     def batches(
@@ -80,7 +80,7 @@ class Files:
         With `prefetch` their compressed bytes are fetched at once, in few requests. Without it, memory
         holds one page of each column and up to `buffer` bytes that follow it.
         """
-        with _naming(file), self.io.new_input(file.path).open() as stream:
+        with _naming(file), self._open(file) as stream:
             footer = self._footer(file, stream)
             if footer.parquet is None:
                 stored = _orc_batches(stream, footer.schema, wanted, rows)
@@ -88,6 +88,12 @@ class Files:
                 positions = list(footer.columns(wanted).values()) or [0]
                 stored = _parquet_batches(stream, footer.parquet, groups, positions, rows, 0 if prefetch else buffer)
             yield from map(Projection(wanted, footer.schema, file.partition), _exactly(rows, stored))
+
+    def _open(self, file: FileRef) -> InputStream:
+        state = self._state()
+        with state.lock:  # Otherwise each thread that gets here first makes a client of its own.
+            location = state.io.new_input(file.path)
+        return location.open()
 
     def _state(self) -> "_ProcessState":
         # A forked child must neither use nor close its parent's connections and locks.

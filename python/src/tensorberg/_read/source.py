@@ -76,7 +76,7 @@ class Source:
         self._case_sensitive = case_sensitive
         self.expression = _parsed(row_filter)
         self.row_filter = RowFilter(self.expression, self.metadata.schema(), case_sensitive)
-        self.selects_all = "*" in selected_fields
+        self._selects_all = "*" in selected_fields
         self.schema_id = self.metadata.current_schema_id
         self._sparse = sparse
         self._selected = _select(self.metadata.schema(), selected_fields, case_sensitive)
@@ -90,9 +90,9 @@ class Source:
         if snapshot_id is not None:
             self._schema_id_of(snapshot_id)
         other = copy.copy(self)
-        other.snapshot_id = snapshot_id
-        if self.selects_all and (schema := self.metadata.schema_by_id(schema_id)) is not None:
-            other.schema_id, other._selected = schema_id, list(schema.fields)
+        other.snapshot_id, other.schema_id = snapshot_id, schema_id
+        if self._selects_all and (schema := self.metadata.schema_by_id(schema_id)) is not None:
+            other._selected = list(schema.fields)
         other._resolve()
         return other
 
