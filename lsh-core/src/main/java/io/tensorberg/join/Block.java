@@ -38,6 +38,11 @@ public final class Block {
     return new Block(chosen, Arrays.stream(positions).map(i -> ids[i]).toArray());
   }
 
+  /** The values for this block's rows, from values by id. */
+  long[] pick(long[] byId) {
+    return Arrays.stream(ids).mapToLong(id -> byId[id]).toArray();
+  }
+
   Block filter(IntPredicate keep) {
     int[] positions = IntStream.range(0, size()).filter(keep).toArray();
     return positions.length == size() ? this : select(positions);

@@ -30,9 +30,9 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
     return method(left, right, sink).start().get();
   }
 
-  /** Joins only rows with equal keys, which are given in the order of the blocks' rows. */
+  /** Joins only rows with equal keys, which are given by the rows' ids. */
   public Sweep sweepSameKey(Block left, long[] leftKeys, Block right, long[] rightKeys, Sink sink) {
-    KeyGroups groups = new KeyGroups(leftKeys, rightKeys);
+    KeyGroups groups = new KeyGroups(left.pick(leftKeys), right.pick(rightKeys));
     return Sweep.chain(
         groups.count(),
         g -> {

@@ -66,7 +66,9 @@ final class DenseSpace {
 
   /** Rules a pair out in float32 if that is safe, and otherwise decides it. */
   void check(int i, int j) {
-    pairing.sink().candidates++;
+    if (!pairing.admits(i, j)) {
+      return;
+    }
     double radius = pairing.radius(i);
     if (cosine) {
       double dot = KERNELS.dot(left.rows[i], right.rows[j]);

@@ -5,7 +5,7 @@ import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.BitSet;
 
 /** Buffers the pairs within a fixed radius that one step of a sweep finds. */
-public final class Matches extends Sink {
+public sealed class Matches extends Sink permits Links {
   private final double radius;
   private final BitSet finished = new BitSet();
   private final LongArrayList pairs = new LongArrayList();

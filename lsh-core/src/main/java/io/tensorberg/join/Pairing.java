@@ -53,10 +53,17 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
     }
   }
 
-  /** Counts a candidate, and decides it. */
+  /** Whether the sink has a use for a candidate, which is then counted. */
+  boolean admits(int i, int j) {
+    boolean wanted = sink.wants(left.ids[i], right.ids[j]);
+    sink.candidates += wanted ? 1 : 0;
+    return wanted;
+  }
+
   void check(int i, int j) {
-    sink.candidates++;
-    decide(i, j);
+    if (admits(i, j)) {
+      decide(i, j);
+    }
   }
 
   /** The same join over other rows. */

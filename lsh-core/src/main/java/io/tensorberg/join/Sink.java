@@ -17,5 +17,10 @@ public abstract class Sink {
   /** How many neighbours a left row keeps, or 0 if it keeps all within its radius. */
   abstract int neighbours();
 
+  /** Whether a pair is still worth comparing. */
+  boolean wants(int left, int right) {
+    return true;
+  }
+
   abstract void add(int left, int right, double distance);
 }

@@ -24,6 +24,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Except;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.SupportsSubquery;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
@@ -34,20 +35,33 @@ import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
  * Those places are guarded against the setting, and only a hint reaches them.
  */
 public final class RecallScope {
+  /** Internal to dedup, which needs only enough pairs to connect each group. */
+  public static final String LINKS_HINT = "tensorberg_links";
+
   private final Set<Long> guardedCtes = new HashSet<>();
 
   private RecallScope() {}
 
-  /** Writes each RECALL hint into the distances of its query. */
+  /** Writes each of our hints into the distances of its query. */
   public static LogicalPlan applyHints(LogicalPlan plan) {
-    return plan.resolveOperatorsUp(
-        Scala.total(
-            node ->
-                node instanceof UnresolvedHint hint
-                        && hint.name().equalsIgnoreCase("recall")
-                        && hint.resolved()
-                    ? hinted(hint.child(), recall(hint))
-                    : node));
+    return plan.resolveOperatorsUp(Scala.total(RecallScope::applyHint));
+  }
+
+  private static LogicalPlan applyHint(LogicalPlan node) {
+    if (!(node instanceof UnresolvedHint hint) || !hint.resolved()) {
+      return node;
+    }
+    if (hint.name().equalsIgnoreCase("recall")) {
+      Recall recall = recall(hint);
+      return hinted(hint.child(), recall);
+    }
+    // Only the job's own join, and none in the views that it reads.
+    return hint.name().equals(LINKS_HINT) && hint.child() instanceof Project pairs
+        ? pairs.mapChildren(
+            join ->
+                join.transformExpressionsUp(
+                    Scala.total(e -> e instanceof TensorDistance d ? d.forLinks() : e)))
+        : node;
   }
 
   private static Recall recall(UnresolvedHint hint) {

@@ -5,6 +5,7 @@ import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -19,19 +20,19 @@ public final class TensorDistance extends TensorExpression {
   private static final long serialVersionUID = 1L;
 
   private final @Nullable Metric metric;
-  private final @Nullable Recall hint;
-  private final boolean guarded;
+  private final Scope scope;
+
+  private record Scope(@Nullable Recall hint, boolean guarded, boolean links)
+      implements Serializable {}
 
   TensorDistance(List<Expression> vectors, @Nullable Metric metric) {
-    this(vectors, metric, null, false);
+    this(vectors, metric, new Scope(null, false, false));
   }
 
-  private TensorDistance(
-      List<Expression> vectors, @Nullable Metric metric, @Nullable Recall hint, boolean guarded) {
+  private TensorDistance(List<Expression> vectors, @Nullable Metric metric, Scope scope) {
     super(vectors);
     this.metric = metric;
-    this.hint = hint;
-    this.guarded = guarded;
+    this.scope = scope;
   }
 
   public boolean hasMetric() {
@@ -43,25 +44,36 @@ public final class TensorDistance extends TensorExpression {
   }
 
   public TensorDistance withMetric(Metric chosen) {
-    return new TensorDistance(Scala.list(children()), chosen, hint, guarded);
+    return new TensorDistance(Scala.list(children()), chosen, scope);
+  }
+
+  private TensorDistance in(Scope other) {
+    return new TensorDistance(Scala.list(children()), metric, other);
   }
 
   /** The hint of the innermost query wins. */
   public TensorDistance withHint(Recall recall) {
-    return hint != null
-        ? this
-        : new TensorDistance(Scala.list(children()), metric, recall, guarded);
+    return scope.hint != null ? this : in(new Scope(recall, scope.guarded, scope.links));
   }
 
   /** Marks a place where a missed pair would become a false row. The setting cannot reach it. */
   public TensorDistance guard() {
-    return new TensorDistance(Scala.list(children()), metric, hint, true);
+    return in(new Scope(scope.hint, true, scope.links));
+  }
+
+  /** Lets a join leave out the pairs whose rows are connected by other pairs. */
+  public TensorDistance forLinks() {
+    return in(new Scope(scope.hint, scope.guarded, true));
+  }
+
+  public boolean isForLinks() {
+    return scope.links;
   }
 
   /** The recall that the user has asked for here, if any. */
   public Optional<Recall> recall() {
     Optional<Recall> setting = Settings.RECALL.get();
-    return hint != null ? Optional.of(hint) : guarded ? Optional.empty() : setting;
+    return Optional.ofNullable(scope.hint).or(() -> setting.filter(unused -> !scope.guarded));
   }
 
   /** Whether two always have the same value. */
@@ -123,11 +135,11 @@ public final class TensorDistance extends TensorExpression {
 
   @Override
   protected List<Object> options() {
-    return Arrays.asList(metric, hint, guarded);
+    return Arrays.asList(metric, scope);
   }
 
   @Override
   protected Expression with(List<Expression> vectors) {
-    return new TensorDistance(vectors, metric, hint, guarded);
+    return new TensorDistance(vectors, metric, scope);
   }
 }

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param hash the hash function that both sides are declared to have, if there is one
  * @param self whether both sides are the same rows, so that only the left is read
  * @param aligned whether an exchange has put equal keys in partitions of the same number
+ * @param links whether enough pairs to connect the rows will do
  * @param details what EXPLAIN shows of the buckets and tasks
  */
 public record JoinSpec(
@@ -28,6 +29,7 @@ public record JoinSpec(
     @Nullable TensorType hash,
     boolean self,
     boolean aligned,
+    boolean links,
     Size leftSize,
     Size rightSize,
     String details)
@@ -37,7 +39,7 @@ public record JoinSpec(
 
   JoinSpec withDetails(String text) {
     return new JoinSpec(
-        type, metric, recall, neighbours, hash, self, aligned, leftSize, rightSize, text);
+        type, metric, recall, neighbours, hash, self, aligned, links, leftSize, rightSize, text);
   }
 
   /** Whether pairs are output, and not just the left rows that have or lack one. */

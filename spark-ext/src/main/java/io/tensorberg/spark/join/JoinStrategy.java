@@ -95,6 +95,7 @@ public final class JoinStrategy extends SparkStrategy {
             pattern.hash(),
             pattern.nearest() == null && !filtersLeft && left.sameAs(right),
             aligned,
+            pattern.distance().isForLinks() && left.keys.isEmpty(),
             left.size(),
             right.size(),
             "");

@@ -1,6 +1,8 @@
 package io.tensorberg.spark.join;
 
+import io.tensorberg.join.Block;
 import io.tensorberg.join.BlockJoin;
+import io.tensorberg.join.Links;
 import io.tensorberg.join.Sink;
 import io.tensorberg.join.Sweep;
 import java.io.Serializable;
@@ -17,9 +19,10 @@ record JoinWork(
     JoinMetrics metrics)
     implements Serializable {
   Sweep sweep(Loaded leftRows, Loaded rightRows, Sink sink) {
+    Block a = sink instanceof Links links ? links.left() : leftRows.block();
+    Block b = sink instanceof Links links ? links.right() : rightRows.block();
     return left.isKeyed()
-        ? join.sweepSameKey(
-            leftRows.block(), leftRows.keys(), rightRows.block(), rightRows.keys(), sink)
-        : join.sweep(leftRows.block(), rightRows.block(), sink);
+        ? join.sweepSameKey(a, leftRows.keys(), b, rightRows.keys(), sink)
+        : join.sweep(a, b, sink);
   }
 }

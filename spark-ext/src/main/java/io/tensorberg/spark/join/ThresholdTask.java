@@ -1,5 +1,6 @@
 package io.tensorberg.spark.join;
 
+import io.tensorberg.join.Links;
 import io.tensorberg.join.Matches;
 import io.tensorberg.join.Sweep;
 import java.util.stream.Stream;
@@ -92,7 +93,10 @@ final class ThresholdTask extends RowStream {
         return false;
       }
     }
-    matches = new Matches(work.radius());
+    matches =
+        work.spec().links()
+            ? new Links(work.radius(), blocks.left().block(), blocks.right().block())
+            : new Matches(work.radius());
     counted = 0;
     for (int i = 0; !emitsPairs && leftMarks != null && i < blocks.left().rows.size(); i++) {
       if (leftMarks.has(blocks.left(), i)) {

@@ -68,6 +68,15 @@ public record TensorColumn(TensorType type, int buckets) implements Serializable
     return Optional.of(new TensorColumn(TensorType.parse(key.group(2)), buckets));
   }
 
+  /** The same for a field that has to be one. */
+  public static TensorColumn require(StructField field) {
+    return of(field.dataType())
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "Column " + field.name() + " is not declared as tensor(...)"));
+  }
+
   private static String doc(DataType type, String name) {
     if (type instanceof StructType struct && struct.getFieldIndex(name).isDefined()) {
       return Scala.optional(struct.apply(name).getComment()).orElse("");

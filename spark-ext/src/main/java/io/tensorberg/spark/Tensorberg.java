@@ -1,0 +1,42 @@
+package io.tensorberg.spark;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.jobs.Comparison;
+import io.tensorberg.spark.jobs.Dedup;
+import io.tensorberg.tensor.Metric;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
+
+/** The operations that are more than one SQL statement. This class is public API. */
+public final class Tensorberg {
+  private Tensorberg() {}
+
+  /**
+   * Groups the rows that chains of distances below a threshold connect. The groups are found at
+   * once, and kept on the executors until the result is no longer referred to.
+   *
+   * @param id a column that is unique and never NULL
+   * @param metric the metric, or null for the column's own
+   * @param recall a value of {@code spark.tensorberg.recall}, or null for the session's
+   * @param keepBy a SQL expression whose greatest value in a group is kept, or null
+   * @return for every row: its {@code id}, the least id of its group as {@code group_id}, and
+   *     {@code keep}, which is true once in each group. Ties go to the least id
+   */
+  public static Dataset<Row> dedup(
+      Dataset<Row> table,
+      String id,
+      String column,
+      double threshold,
+      @Nullable String metric,
+      @Nullable String recall,
+      @Nullable String keepBy) {
+    Comparison comparison =
+        new Comparison(
+            id,
+            column,
+            metric == null ? null : Metric.parse(metric),
+            recall == null ? null : Recall.parse(recall));
+    return new Dedup(table, comparison, threshold, keepBy).all();
+  }
+}

@@ -1,0 +1,34 @@
+package io.tensorberg.spark.cli;
+
+import java.util.Objects;
+import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Says what went wrong, without the layers that Spark has wrapped around it. */
+final class Errors {
+  private static final Logger LOG = LoggerFactory.getLogger(Errors.class);
+
+  private Errors() {}
+
+  static String describe(Throwable error) {
+    LOG.debug("Failed", error);
+    Throwable cause = error;
+    while (cause.getCause() != null
+        && !(cause instanceof AnalysisException || cause instanceof IllegalArgumentException)) {
+      cause = cause.getCause();
+    }
+    String message = Objects.requireNonNullElse(cause.getMessage(), "").strip();
+    if (cause instanceof ParseException) {
+      return "Error: " + message;
+    }
+    boolean plain = cause instanceof SparkThrowable || cause instanceof IllegalArgumentException;
+    String line =
+        (cause instanceof AnalysisException analysis ? analysis.getSimpleMessage() : message);
+    return "Error: "
+        + (plain ? "" : cause.getClass().getSimpleName() + ": ")
+        + line.replaceAll("\\s*\\R\\s*", " ");
+  }
+}

@@ -1,0 +1,76 @@
+package io.tensorberg.spark.cli;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.tensor.Metric;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+/** The entry point of {@code spark-submit <runtime jar>} and of {@code bin/tensorberg}. */
+@Command(
+    name = "tensorberg",
+    description = "Vector tables for Apache Iceberg, and similarity joins in plain Spark SQL.",
+    mixinStandardHelpOptions = true,
+    scope = CommandLine.ScopeType.INHERIT,
+    version = "Tensorberg 0.1.0",
+    usageHelpAutoWidth = true,
+    subcommands = {
+      SimJoinJob.class,
+      SearchJob.class,
+      DedupJob.class,
+      TuneJob.class,
+      CheckJob.class
+    })
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    int status = commands(Sessions.EMBEDDED).execute(arguments);
+    // On a cluster, Spark takes even exit(0) from a driver for a crash.
+    if (status != 0 || Sessions.EMBEDDED) {
+      System.exit(status);
+    }
+  }
+
+  /** The jobs, and if {@code embedded} those that only the embedded lake offers. */
+  public static CommandLine commands(boolean embedded) {
+    CommandLine commands = new CommandLine(new Main());
+    if (embedded) {
+      commands.addSubcommand(new SqlJob()).addSubcommand(new DemoJob());
+    }
+    return commands
+        .setExpandAtFiles(false)
+        .registerConverter(Metric.class, converter(Metric::parse))
+        .registerConverter(Recall.class, converter(Recall::parse))
+        .registerConverter(double.class, converter(Main::number))
+        .setParameterExceptionHandler(
+            (error, unused) -> {
+              CommandLine command = error.getCommandLine();
+              String name = command.getCommandSpec().qualifiedName();
+              command.getErr().printf("Error: %s. See %s --help%n", error.getMessage(), name);
+              return CommandLine.ExitCode.USAGE;
+            })
+        .setExecutionExceptionHandler(
+            (error, command, unused) -> {
+              command.getErr().println(Errors.describe(error));
+              return CommandLine.ExitCode.SOFTWARE;
+            });
+  }
+
+  private static double number(String text) {
+    if (!text.matches("[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d{1,3})?")) {
+      throw new IllegalArgumentException("'" + text + "' is not a number");
+    }
+    return Double.parseDouble(text);
+  }
+
+  private static <T> CommandLine.ITypeConverter<T> converter(Function<String, T> parser) {
+    return text -> {
+      try {
+        return parser.apply(text);
+      } catch (IllegalArgumentException e) {
+        throw new CommandLine.TypeConversionException(e.getMessage());
+      }
+    };
+  }
+}

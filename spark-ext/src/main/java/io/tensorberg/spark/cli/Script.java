@@ -1,0 +1,61 @@
+package io.tensorberg.spark.cli;
+
+import io.tensorberg.spark.parser.Tokens;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * SQL text cut at its semicolons, except those in strings, comments and BEGIN ... END blocks.
+ *
+ * @param rest what follows the last semicolon, or the empty string if that is only comments
+ */
+public record Script(List<String> complete, String rest) {
+  public static Script of(String text) {
+    Tokens tokens = new Tokens(text);
+    List<String> complete = new ArrayList<>();
+    int first = 0;
+    int depth = 0;
+    // After a quote that never closes, the lexer reads the inside of a string as SQL.
+    for (int t = 0; t < tokens.size() && !tokens.is(t, "'", "\"", "`"); t++) {
+      if (tokens.is(first, "begin") && tokens.is(t, "begin", "case") && !tokens.is(t - 1, "end")) {
+        depth++;
+      } else if (depth > 0
+          && tokens.is(t, "end")
+          && !tokens.is(t + 1, "if", "while", "for", "loop", "repeat")) {
+        depth--;
+      } else if (depth == 0 && tokens.is(t, ";")) {
+        if (t > first) {
+          complete.add(text.substring(tokens.start(first), tokens.start(t)));
+        }
+        first = t + 1;
+      }
+    }
+    return new Script(complete, first < tokens.size() ? text.substring(tokens.start(first)) : "");
+  }
+
+  /** The statements, of which the last needs no semicolon. */
+  public List<String> all() {
+    return Stream.concat(complete.stream(), Stream.of(rest).filter(last -> !last.isEmpty()))
+        .toList();
+  }
+
+  /** Decodes UTF-8, or UTF-16 with a byte order mark. Anything else is refused, not guessed. */
+  public static String decode(byte[] bytes, String source) {
+    boolean wide = bytes.length >= 2 && (bytes[0] & 0xFF) + (bytes[1] & 0xFF) == 0xFF + 0xFE;
+    try {
+      Charset charset = wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
+      String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      if (text.indexOf(0) < 0) {
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+      }
+      throw new CharacterCodingException();
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException(source + " is not UTF-8 text", e);
+    }
+  }
+}

@@ -1,0 +1,129 @@
+package io.tensorberg.spark.jobs;
+
+import static org.apache.spark.sql.functions.call_function;
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.expr.NearestMarker;
+import io.tensorberg.spark.type.TensorColumn;
+import io.tensorberg.spark.type.TensorReader;
+import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.Metric;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which columns a job compares, and how. Names are taken literally, and never read as SQL.
+ *
+ * @param column the vector column, or null for a table's only one
+ */
+public record Comparison(
+    String id, @Nullable String column, @Nullable Metric metric, @Nullable Recall recall) {
+  static Column named(String name) {
+    return col(QuotingUtils.quoteIdentifier(name));
+  }
+
+  /** A table's vector column. */
+  public StructField vector(Dataset<Row> table) {
+    if (column != null) {
+      StructField field = field(table, column, "--column");
+      if (!TensorReader.accepts(field.dataType())) {
+        throw new IllegalArgumentException(
+            "Column "
+                + column
+                + " is "
+                + field.dataType().sql()
+                + ", not a tensor or an array of numbers");
+      }
+      return field;
+    }
+    List<StructField> fields = List.of(table.schema().fields());
+    List<StructField> tensors =
+        fields.stream().filter(f -> TensorColumn.isTensor(f.dataType())).toList();
+    List<StructField> vectors =
+        tensors.isEmpty()
+            ? fields.stream().filter(f -> TensorReader.accepts(f.dataType())).toList()
+            : tensors;
+    if (vectors.size() != 1) {
+      throw new IllegalArgumentException(
+          "The table has %s vector columns among %s. Name one with --column"
+              .formatted(vectors.size(), List.of(table.columns())));
+    }
+    return vectors.get(0);
+  }
+
+  private static StructField field(Dataset<Row> table, String name, String flag) {
+    return Arrays.stream(table.schema().fields())
+        .filter(field -> field.name().equalsIgnoreCase(name))
+        .min(Comparator.comparing(field -> !field.name().equals(name)))
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "There is no column %s among %s. Name one with %s"
+                        .formatted(name, List.of(table.columns()), flag)));
+  }
+
+  Column idOf(Dataset<Row> table) {
+    return named(field(table, id, "--id").name());
+  }
+
+  /** A table's id and vector, as the columns {@code <side>_id} and {@code <side>_vector}. */
+  Dataset<Row> side(Dataset<Row> table, String side) {
+    return table.select(
+        idOf(table).as(side + "_id"), named(vector(table).name()).as(side + "_vector"));
+  }
+
+  /** The distance between the sides named left and right. */
+  Column distance() {
+    Column a = col("left_vector");
+    Column b = col("right_vector");
+    return metric == null
+        ? call_function("tensor_distance", a, b)
+        : call_function("tensor_distance", a, b, lit(metric.toString()));
+  }
+
+  Dataset<Row> hinted(Dataset<Row> query) {
+    return recall == null ? query : query.hint("recall", recall.toString());
+  }
+
+  /** The {@code left_id}, {@code right_id} and {@code distance} of the pairs below a threshold. */
+  public Dataset<Row> pairs(Dataset<Row> left, Dataset<Row> right, double threshold) {
+    return hinted(
+        side(left, "left")
+            .join(side(right, "right"), distance().lt(threshold))
+            .select(col("left_id"), col("right_id"), distance().as("distance")));
+  }
+
+  /**
+   * Each query's k nearest rows: {@code query_id}, {@code id}, {@code distance} and {@code rank}.
+   */
+  public Dataset<Row> nearest(Dataset<Row> queries, Dataset<Row> data, int k) {
+    Column marker =
+        call_function(
+            NearestMarker.NAME, lit(Checks.neighbours(k)), lit(recall != null), lit(false));
+    // Queries need not have distinct ids.
+    Dataset<Row> found =
+        side(queries, "left")
+            .withColumn("query", functions.monotonically_increasing_id())
+            .join(side(data, "right"), marker.equalTo(distance()))
+            .select(col("query"), col("left_id"), col("right_id"), distance().as("distance"));
+    var byQuery =
+        org.apache.spark.sql.expressions.Window.partitionBy("query")
+            .orderBy("distance", "right_id");
+    return hinted(found)
+        .select(
+            col("left_id").as("query_id"),
+            col("right_id").as("id"),
+            col("distance"),
+            functions.row_number().over(byQuery).as("rank"));
+  }
+}

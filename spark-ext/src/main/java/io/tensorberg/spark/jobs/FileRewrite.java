@@ -1,0 +1,57 @@
+package io.tensorberg.spark.jobs;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.spark.FileRewriteCoordinator;
+import org.apache.iceberg.spark.ScanTaskSetManager;
+import org.apache.iceberg.spark.SparkTableCache;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Writes chosen files again, and so indexes them, in one commit of the kind that compaction makes.
+ */
+public final class FileRewrite {
+  private FileRewrite() {}
+
+  public static void run(SparkSession spark, Table table, Set<String> locations) {
+    Snapshot snapshot = table.currentSnapshot();
+    List<FileScanTask> tasks = new ArrayList<>();
+    try (CloseableIterable<FileScanTask> all =
+        table.newScan().useSnapshot(snapshot.snapshotId()).planFiles()) {
+      CloseableIterable.filter(all, task -> locations.contains(task.file().location()))
+          .forEach(tasks::add);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    if (tasks.isEmpty()) {
+      return;
+    }
+    String id = UUID.randomUUID().toString();
+    try {
+      SparkTableCache.get().add(id, table);
+      ScanTaskSetManager.get().stageTasks(table, id, tasks);
+      spark.read().format("iceberg").load(id).write().format("iceberg").mode("append").save(id);
+      RewriteFiles commit =
+          table
+              .newRewrite()
+              .validateFromSnapshot(snapshot.snapshotId())
+              .dataSequenceNumber(snapshot.sequenceNumber());
+      tasks.forEach(task -> commit.deleteFile(task.file()));
+      FileRewriteCoordinator.get().fetchNewFiles(table, id).forEach(commit::addFile);
+      commit.commit();
+    } finally {
+      SparkTableCache.get().remove(id);
+      ScanTaskSetManager.get().removeTasks(table, id);
+      FileRewriteCoordinator.get().clearRewrite(table, id);
+    }
+  }
+}

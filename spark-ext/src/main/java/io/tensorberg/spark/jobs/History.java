@@ -1,0 +1,125 @@
+package io.tensorberg.spark.jobs;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.spark.SparkReadOptions;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
+
+/** One Iceberg table at its current snapshot, and what has been appended since an earlier one. */
+public final class History {
+  private final SparkSession spark;
+  private final String name;
+  private final Table table;
+  private final @Nullable Snapshot current;
+
+  private History(SparkSession spark, String name, Table table) {
+    this.spark = spark;
+    this.name = name;
+    this.table = table;
+    table.refresh();
+    current = table.currentSnapshot();
+  }
+
+  /** The history of a table, if it is Iceberg's and is not named at a branch or a tag. */
+  public static Optional<History> of(SparkSession spark, String name) {
+    LogicalPlan plan = spark.table(name).queryExecution().analyzed();
+    while (plan instanceof SubqueryAlias alias) {
+      plan = alias.child();
+    }
+    return plan instanceof DataSourceV2Relation relation
+            && relation.table() instanceof SparkTable iceberg
+            && !relation
+                .identifier()
+                .get()
+                .name()
+                .matches("(branch|tag|snapshot_id|at_timestamp)_.*")
+        ? Optional.of(new History(spark, name, iceberg.table()))
+        : Optional.empty();
+  }
+
+  public static History require(SparkSession spark, String name, String purpose) {
+    return of(spark, name)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    purpose + " needs an Iceberg table, and " + name + " is not one"));
+  }
+
+  public Table table() {
+    return table;
+  }
+
+  public Optional<Snapshot> current() {
+    return Optional.ofNullable(current);
+  }
+
+  public Dataset<Row> rows() {
+    return current == null ? spark.table(name).limit(0) : rowsAt(current);
+  }
+
+  /** A snapshot's rows, under the names that its columns have today. */
+  public Dataset<Row> rowsAt(Snapshot snapshot) {
+    Schema then = SnapshotUtil.schemaFor(table, snapshot.snapshotId());
+    List<Column> columns = new ArrayList<>();
+    for (Types.NestedField field : table.schema().columns()) {
+      String earlier = then.findColumnName(field.fieldId());
+      Column value = earlier != null ? Comparison.named(earlier) : functions.lit(null);
+      columns.add(value.as(field.name()));
+    }
+    return spark
+        .read()
+        .option("versionAsOf", snapshot.snapshotId())
+        .table(name)
+        .select(columns.toArray(Column[]::new));
+  }
+
+  /** The snapshot that a tag, a branch or an id stands for. */
+  public Optional<Snapshot> find(String reference) {
+    Snapshot snapshot = table.snapshot(reference);
+    Long id = org.apache.iceberg.relocated.com.google.common.primitives.Longs.tryParse(reference);
+    return Optional.ofNullable(snapshot == null && id != null ? table.snapshot(id) : snapshot);
+  }
+
+  /** The rows added after a snapshot. Refuses if anything but appends and compaction came after. */
+  public Dataset<Row> appendedSince(Snapshot since) {
+    if (current == null
+        || !SnapshotUtil.isAncestorOf(table, current.snapshotId(), since.snapshotId())) {
+      throw new IllegalArgumentException(
+          "Snapshot %s is not in the history that %s still has. Run without --since"
+              .formatted(since.snapshotId(), name));
+    }
+    if (since.snapshotId() == current.snapshotId()) {
+      return rows().limit(0);
+    }
+    for (Snapshot later :
+        SnapshotUtil.ancestorsBetween(table, current.snapshotId(), since.snapshotId())) {
+      if (!Set.of(DataOperations.APPEND, DataOperations.REPLACE).contains(later.operation())) {
+        throw new IllegalArgumentException(
+            "Rows of %s were changed or deleted since then, by the %s in snapshot %s. Run without --since"
+                .formatted(name, later.operation(), later.snapshotId()));
+      }
+    }
+    return spark
+        .read()
+        .option(SparkReadOptions.START_SNAPSHOT_ID, since.snapshotId())
+        .option(SparkReadOptions.END_SNAPSHOT_ID, current.snapshotId())
+        .table(name);
+  }
+}

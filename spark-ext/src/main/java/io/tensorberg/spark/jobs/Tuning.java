@@ -1,0 +1,148 @@
+package io.tensorberg.spark.jobs;
+
+import static org.apache.spark.sql.functions.col;
+
+import io.tensorberg.join.Block;
+import io.tensorberg.join.BlockJoin;
+import io.tensorberg.join.Matches;
+import io.tensorberg.join.Sweep;
+import io.tensorberg.lsh.Hasher;
+import io.tensorberg.lsh.KeyAdvice;
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.type.TensorColumn;
+import io.tensorberg.spark.type.TensorReader;
+import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+
+/** Samples of one table, and what they show of a self-join at one threshold. */
+public final class Tuning {
+  private static final int PROBES = 1000;
+  private static final int NEAR_PAIRS = 2000;
+  private static final int KEY_ROWS = 2000;
+  private static final double SAMPLE_BYTES = 100e6;
+  private static final double SAMPLE_ROWS = 50_000;
+  private static final double BUCKET_BYTES = 256e6;
+
+  public final long rows;
+  public final Metric metric;
+  public final int probes;
+  public final double expectedPairs;
+  private final double radius;
+  private final double rowBytes;
+  private final List<Tensor> sample;
+  private final List<List<Tensor>> near;
+
+  /** What joining the sample with itself in one mode took, and found. */
+  public record Trial(double seconds, long pairs) {}
+
+  public Tuning(Dataset<Row> table, Comparison comparison, TensorType type, double threshold) {
+    metric = Objects.requireNonNullElse(comparison.metric(), type.metric());
+    radius = Math.nextDown(threshold);
+    Dataset<Row> all = comparison.side(table, "right").where(col("right_vector").isNotNull());
+    rows = all.count();
+    Dataset<Row> probed =
+        all.sample(Math.min(1, (double) PROBES / Math.max(1, rows)), 1)
+            .toDF("left_id", "left_vector")
+            .localCheckpoint();
+    List<List<Tensor>> probeRows = collect(probed.select("left_vector"));
+    probes = probeRows.size();
+    if (probes < 2) {
+      throw new IllegalArgumentException("The table needs at least two vectors to be tuned");
+    }
+    rowBytes = probeRows.stream().mapToLong(row -> row.get(0).heapBytes()).average().orElseThrow();
+    double wanted = Math.min(SAMPLE_ROWS, SAMPLE_BYTES / rowBytes);
+    sample =
+        new ArrayList<>(
+            collect(all.sample(Math.min(1, wanted / rows), 2).select("right_vector")).stream()
+                .map(row -> row.get(0))
+                .toList());
+    Collections.shuffle(sample, new Random(3));
+
+    // The probes meet the whole table, as near pairs are too rare to be found within a sample.
+    Dataset<Row> pairs =
+        probed
+            .join(
+                all,
+                comparison.distance().lt(threshold).and(col("left_id").notEqual(col("right_id"))))
+            .hint("recall", "1");
+    long count = pairs.count();
+    expectedPairs = count / 2.0 * rows / probes;
+    near =
+        collect(
+            pairs
+                .select("left_vector", "right_vector")
+                .sample(Math.min(1, NEAR_PAIRS / (count + 1.0)), 4));
+  }
+
+  private static List<List<Tensor>> collect(Dataset<Row> vectors) {
+    TensorReader reader = new TensorReader(TensorColumn.STRUCT);
+    List<List<Tensor>> rows = new ArrayList<>();
+    for (InternalRow row : vectors.queryExecution().executedPlan().executeCollect()) {
+      rows.add(
+          IntStream.range(0, row.numFields())
+              .mapToObj(i -> reader.read(row.getStruct(i, TensorColumn.STRUCT.length())))
+              .toList());
+    }
+    return rows;
+  }
+
+  public int sampleSize() {
+    return sample.size();
+  }
+
+  public boolean hasNearPairs() {
+    return !near.isEmpty();
+  }
+
+  /** The better of two runs, as the first also compiles the code. */
+  public Trial trial(Recall recall, TensorType type) {
+    Block block = Block.of(sample);
+    long[] keys = sample.stream().mapToLong(Hasher.of(type)::key).toArray();
+    BlockJoin join = new BlockJoin(metric, recall.probability());
+    Trial best = new Trial(Double.POSITIVE_INFINITY, 0);
+    for (int run = 0; run < 2; run++) {
+      long start = System.nanoTime();
+      Matches matches = new Matches(radius);
+      Sweep sweep =
+          recall.sameKey()
+              ? join.sweepSameKey(block, keys, block, keys, matches)
+              : join.sweep(block, block, matches);
+      long pairs = 0;
+      for (; sweep.step(); matches.clear()) {
+        pairs +=
+            IntStream.range(0, matches.size())
+                .filter(m -> matches.left(m) != matches.right(m))
+                .count();
+      }
+      best = new Trial(Math.min(best.seconds, (System.nanoTime() - start) / 1e9), pairs);
+    }
+    return best;
+  }
+
+  private List<Tensor> keyRows() {
+    return sample.subList(0, Math.min(KEY_ROWS, sample.size()));
+  }
+
+  public KeyAdvice measure(TensorType type) {
+    return KeyAdvice.measure(type, keyRows(), near);
+  }
+
+  public KeyAdvice advise(TensorType current) {
+    return KeyAdvice.best(current, metric, radius, keyRows(), near);
+  }
+
+  public int buckets() {
+    return (int) Math.min(Checks.MAX_BUCKETS, Math.ceil(rows * rowBytes / BUCKET_BYTES));
+  }
+}
