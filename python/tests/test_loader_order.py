@@ -114,9 +114,7 @@ def clustered(catalog):
     labels = random.integers(CLASSES, size=ROWS)
     matrix = random.normal(size=(CLASSES, 128))[labels] + 0.02 * random.normal(size=(ROWS, 128))
     columns = {"label": pa.int64(), "emb": "tensor(dim=128, bucket_width=0.5)"}
-    table = new_table(
-        catalog, columns, buckets={"emb": 4}, group_rows=40, properties={"write.parquet.dict-size-bytes": "64"}
-    )
+    table = new_table(catalog, columns, buckets={"emb": 4}, group_rows=40)
     tensorberg.append(table, {"label": labels, "emb": matrix})
     return tensorberg.scan(table)
 

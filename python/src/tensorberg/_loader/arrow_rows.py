@@ -48,6 +48,9 @@ class ArrowRows:
             yield start, pa.RecordBatch.from_arrays(arrays, schema=self.schema)
             start += len(batch)
 
+    def is_remote(self, block: int) -> bool:
+        return False
+
     def identity(self) -> dict[str, Any]:
         return {"rows": len(self._table), "columns": self.schema.names}
 

@@ -1,5 +1,6 @@
 """How one process divides its memory limit."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,9 @@ from tensorberg._read.files import STREAM_BUFFER
 _WINDOW_SHARE = 0.25
 _CURSOR_SHARE = 0.4
 _MOST_CURSORS = 32
+_MOST_THREADS = 16
+# Allocators keep about 10 MB of freed memory for each thread.
+_LIMIT_PER_THREAD = 32 * 10**6
 _LARGEST_CHUNK = 2**20
 _LARGEST_BUFFER = 8 * 2**20
 # A reader also holds the chunk that it last gave out, and Parquet's levels for the next.
@@ -21,14 +25,22 @@ class Budget:
 
     window_bytes: int
     cursors: int
+    threads: int
     chunk_bytes: int
     buffer_bytes: int
 
     @classmethod
-    def of(cls, limit: int, blocks: Sequence[Block]) -> "Budget":
+    def of(cls, limit: int, blocks: Sequence[Block], *, remote: bool) -> "Budget":
         chunk = max(1, min(limit // 256, _LARGEST_CHUNK))
         cursor = max((block.cursor_bytes for block in blocks), default=0) + _CHUNKS_PER_CURSOR * chunk
         available = int(limit * _CURSOR_SHARE)
         cursors = max(1, min(available // cursor, _MOST_CURSORS))
         spare = max(0, available // cursors - cursor)
-        return cls(int(limit * _WINDOW_SHARE), cursors, chunk, min(STREAM_BUFFER + spare // 2, _LARGEST_BUFFER))
+        buffer = min(STREAM_BUFFER + spare // 2, _LARGEST_BUFFER)
+        # Many threads hide the latency of remote storage. Otherwise they only take the cores from the trainer.
+        threads = min(cursors, max(2, limit // _LIMIT_PER_THREAD), _MOST_THREADS if remote else _cores() + 1)
+        return cls(int(limit * _WINDOW_SHARE), cursors, min(threads, _MOST_THREADS), chunk, buffer)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

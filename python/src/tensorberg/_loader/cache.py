@@ -30,6 +30,9 @@ class DiskCache:
         self._limit = limit
         self._next_recount = self._next_try = 0.0
 
+    def has(self, key: str) -> bool:
+        return os.path.exists(self._folder / f"{key}{_ENTRY}")
+
     def read(self, key: str, start: int, stop: int) -> Iterator[tuple[int, pa.Buffer]]:
         """Yields chunks as `read_entry` does, and raises EntryUnusable if there is no sound entry."""
         path = self._folder / f"{key}{_ENTRY}"

@@ -63,20 +63,23 @@ class Loader:
             return random_state(seed, _WINDOW, *identity, window).permutation(rows) if shuffle else None
 
         steps = self.steps(rank).of_worker(*worker)
-        budget = Budget.of(self.options.memory_limit // worker.among, self.rows.blocks)
+        share = self._share(epoch, rank, worker)
+        remote = any(self.rows.is_remote(piece.block) for piece in share)
+        budget = Budget.of(self.options.memory_limit // worker.among, self.rows.blocks, remote=remote)
         random = random_state(seed, _LANES, *identity) if shuffle else None
-        windows = plan_windows(self._share(epoch, rank, worker), self.rows.blocks, steps, budget, random)
+        windows = plan_windows(share, self.rows.blocks, steps, budget, random)
         with closing(Prefetcher(self.rows, self.columns, budget, permutation)) as prefetcher:
             fillings = (prefetcher.start(window) for window in windows if window.steps.stop > first)
-            following = next(fillings, None)
+            if (following := next(fillings, None)) is not None:
+                following.result()  # Reading further ahead would only delay the first batch.
             while following is not None:
-                wanted, slicers = following.window.steps, following.result()
-                # Only now, so that reading ahead does not compete with the window that the trainer waits for.
-                following = next(fillings, None)
+                current, following = following, next(fillings, None)
+                wanted, slicers = current.window.steps, current.result()
                 base = steps.rows_before(wanted.start)
                 for step in range(max(first, wanted.start), wanted.stop):
                     start, stop = steps.rows_before(step) - base, steps.rows_before(step + 1) - base
                     yield {name: rows(start, stop) for name, rows in slicers.items()}
+                del current, slicers
 
     def _share(self, epoch: int, rank: Shard, worker: Shard) -> list[Piece]:
         blocks, steps, seed = self.rows.blocks, self.steps(rank), self.options.seed

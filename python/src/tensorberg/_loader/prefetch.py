@@ -20,8 +20,6 @@ from tensorberg._loader.forks import no_fork
 from tensorberg._loader.rows import Chunks, Rows
 from tensorberg._loader.windows import Segment, Window
 
-_MOST_THREADS = 16
-
 Permutation = Callable[[int, int], Counts | None]
 """From a window's number and row count to the place of each row, or None to keep their order."""
 
@@ -116,7 +114,7 @@ class Prefetcher:
 
     def __init__(self, rows: Rows, columns: Sequence[Column], budget: Budget, permutation: Permutation) -> None:
         self._rows, self._columns, self._budget, self._permutation = rows, columns, budget, permutation
-        self._pool = ThreadPoolExecutor(min(budget.cursors, _MOST_THREADS), "tensorberg-load")
+        self._pool = ThreadPoolExecutor(budget.threads, "tensorberg-load")
         self._pid, self._stopped = os.getpid(), threading.Event()
         self._cursors: dict[tuple[int, int], _Cursor] = {}
         self._last_users: dict[tuple[int, int], Future[None]] = {}

@@ -34,6 +34,9 @@ class Rows(Protocol):
     def read(self, block: int, start: int, stop: int, chunk_bytes: int, buffer_bytes: int) -> Chunks:
         """Yields decoded batches in order, each with its first row's number, that cover at least start to stop."""
 
+    def is_remote(self, block: int) -> bool:
+        """Whether reading the block now would wait for the network."""
+
     def identity(self) -> dict[str, Any]:
         """Plain values that tell these rows from others, for a checkpoint."""
 

@@ -52,6 +52,11 @@ class TableRows:
                 pass
         yield from self._read_source(group, start, stop, chunk_bytes, buffer_bytes)
 
+    def is_remote(self, block: int) -> bool:
+        group = self._groups[block]
+        local = self._source.tasks[group.task].file.path.startswith(("file:", "/"))
+        return not local and not (self._cache and self._cache.has(self._key(group)))
+
     def identity(self) -> dict[str, Any]:
         # Ids are text because JSON readers and checkpoint tools round 64-bit integers.
         return {

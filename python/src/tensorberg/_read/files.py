@@ -15,9 +15,11 @@ from pyiceberg.io import FileIO, InputStream
 from pyiceberg.io.pyarrow import pyarrow_to_schema
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
+from pyiceberg.types import FloatType, ListType
 
+from tensorberg._format.tensor_type import is_tensor
+from tensorberg._read.parquet import ParquetReader, exactly
 from tensorberg._read.projection import Projection, leaves, needed_leaves
-from tensorberg._read.ranges import RangeFile
 
 STREAM_BUFFER = 2**19
 _FOOTER_CACHE_BYTES = 2**20
@@ -82,12 +84,12 @@ class Files:
         """
         with _naming(file), self._open(file) as stream:
             footer = self._footer(file, stream)
+            project = Projection(wanted, footer.schema, file.partition)
             if footer.parquet is None:
-                stored = _orc_batches(stream, footer.schema, wanted, rows)
+                yield from map(project, exactly(rows, _orc_batches(stream, footer.schema, wanted, rows)))
             else:
-                positions = list(footer.columns(wanted).values()) or [0]
-                stored = _parquet_batches(stream, footer.parquet, groups, positions, rows, 0 if prefetch else buffer)
-            yield from map(Projection(wanted, footer.schema, file.partition), _exactly(rows, stored))
+                reader = ParquetReader(stream, footer.parquet, groups, rows, 0 if prefetch else buffer)
+                yield from reader.batches(footer.columns(wanted), _float_lists(wanted), project)
 
     def _open(self, file: FileRef) -> InputStream:
         state = self._state()
@@ -142,23 +144,18 @@ def _naming(file: FileRef) -> Iterator[None]:
         raise
 
 
-def _parquet_batches(
-    stream: Any, metadata: pq.FileMetaData, groups: Sequence[int], positions: list[int], rows: int, buffer: int
-) -> Iterator[pa.RecordBatch]:
-    ranges = RangeFile(stream)
-    if buffer and len(groups) == 1:
-        ranges.fetch_small(map(metadata.row_group(groups[0]).column, positions))
-    reader = pq.ParquetFile(
-        pa.PythonFile(ranges, "r") if buffer else stream,
-        metadata=metadata,
-        pre_buffer=not buffer,
-        buffer_size=buffer,
-        page_checksum_verification=True,
-    )
-    paths = [metadata.schema.column(position).path for position in positions]
-    for batch in reader.iter_batches(rows, list(groups), paths, use_threads=False):
-        ranges.release()
-        yield batch
+def _float_lists(wanted: Schema) -> dict[int, int]:
+    """The id of each tensor's values and of each column of float lists, by the id of its elements."""
+    fields = [
+        field
+        for column in wanted.fields
+        for field in (column.field_type.fields if is_tensor(column) else [column])  # type: ignore[attr-defined]
+    ]
+    return {
+        field.field_type.element_id: field.field_id
+        for field in fields
+        if isinstance(field.field_type, ListType) and isinstance(field.field_type.element_type, FloatType)
+    }
 
 
 def _orc_batches(stream: Any, stored: Schema, wanted: Schema, rows: int) -> Iterator[pa.RecordBatch]:
@@ -169,15 +166,3 @@ def _orc_batches(stream: Any, stored: Schema, wanted: Schema, rows: int) -> Iter
     for number in range(reader.nstripes):
         stripe = reader.read_stripe(number, names or [stored.fields[0].name])
         yield from pa.Table.from_batches([stripe]).to_batches(rows)
-
-
-def _exactly(rows: int, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Makes every batch but the last `rows` long: readers may cut one short at a boundary of their own."""
-    rest = None
-    for batch in batches:
-        whole = batch if rest is None else pa.concat_batches([rest, batch])
-        if len(whole) >= rows:
-            yield whole.slice(0, rows)
-        rest = whole if len(whole) < rows else whole.slice(rows) if len(whole) > rows else None
-    if rest is not None and len(rest):
-        yield rest

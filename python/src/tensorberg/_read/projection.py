@@ -8,6 +8,8 @@ from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.schema import Schema
 from pyiceberg.types import IcebergType, ListType, MapType, NestedField, StructType
 
+_NONE: Mapping[int, pa.Array] = {}
+
 
 def leaves(field: NestedField) -> Iterator[NestedField]:
     """The primitive fields under a field, in the order of Parquet's columns."""
@@ -41,19 +43,29 @@ class Projection:
         self._schema = schema_to_pyarrow(wanted, include_field_ids=False)
         self._type = pa.struct(self._schema)
 
-    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+    def __call__(self, batch: pa.RecordBatch, given: Mapping[int, pa.Array] = _NONE) -> pa.RecordBatch:
+        """`given` holds fields that were read apart from the batch, by id."""
         if not self._wanted.fields:
             return batch.select([])
-        columns = self._fields(batch.column, len(batch), self._wanted, self._stored, self._type)
+        columns = self._fields(batch.column, len(batch), self._wanted, self._stored, self._type, given)
         return pa.RecordBatch.from_arrays(columns, schema=self._schema)
 
     def _fields(
-        self, column: Any, rows: int, wanted: StructType, stored: StructType, target: pa.StructType
+        self,
+        column: Any,
+        rows: int,
+        wanted: StructType,
+        stored: StructType,
+        target: pa.StructType,
+        given: Mapping[int, pa.Array],
     ) -> list[pa.Array]:
         arrays = []
         for field, arrow in zip(wanted.fields, target, strict=True):
-            if (source := stored.field(field.field_id)) is not None:
-                arrays.append(self._convert(column(source.name), field.field_type, source.field_type, arrow.type))
+            if (array := given.get(field.field_id)) is not None:
+                arrays.append(array.view(arrow.type))
+            elif (source := stored.field(field.field_id)) is not None:
+                array = column(source.name)
+                arrays.append(self._convert(array, field.field_type, source.field_type, arrow.type, given))
             elif (value := self._partition.get(field.field_id, field.initial_default)) is not None:
                 arrays.append(pa.repeat(pa.scalar(value, arrow.type), rows))
             elif field.required:
@@ -62,13 +74,20 @@ class Projection:
                 arrays.append(pa.nulls(rows, arrow.type))
         return arrays
 
-    def _convert(self, array: pa.Array, wanted: IcebergType, stored: IcebergType, target: pa.DataType) -> pa.Array:
+    def _convert(
+        self,
+        array: pa.Array,
+        wanted: IcebergType,
+        stored: IcebergType,
+        target: pa.DataType,
+        given: Mapping[int, pa.Array] = _NONE,
+    ) -> pa.Array:
         if wanted.is_primitive:
             # Older table formats keep microseconds, though an imported file may hold nanoseconds.
             return array if array.type == target else array.cast(target, safe=not pa.types.is_timestamp(target))
         mask = array.is_null() if array.null_count else None
         if isinstance(wanted, StructType) and isinstance(stored, StructType):
-            children = self._fields(array.field, len(array), wanted, stored, target)
+            children = self._fields(array.field, len(array), wanted, stored, target, given)
             return pa.StructArray.from_arrays(children, fields=list(target), mask=mask)
         if isinstance(wanted, ListType) and isinstance(stored, ListType):
             if pa.types.is_fixed_size_list(array.type):

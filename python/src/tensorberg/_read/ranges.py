@@ -32,7 +32,7 @@ class RangeFile:
                 spans[-1][1] = start + size
             else:
                 spans.append([start, start + size])
-        self._fetched = [(start, memoryview(self._fetch(start, stop - start))) for start, stop in spans]
+        self._fetched = [(start, memoryview(self.fetch(start, stop - start))) for start, stop in spans]
 
     def release(self) -> None:
         self._fetched = []
@@ -44,7 +44,7 @@ class RangeFile:
                 found = bytes(data[start - offset : start - offset + size])
                 break
         else:
-            found = self._fetch(start, size)
+            found = self.fetch(start, size)
         self._position += len(found)
         return found
 
@@ -62,7 +62,7 @@ class RangeFile:
     def close(self) -> None:
         """Leaves the stream to its owner."""
 
-    def _fetch(self, start: int, size: int) -> Any:
+    def fetch(self, start: int, size: int) -> Any:
         # A remote fsspec file would read tens of megabytes ahead, for each open row group.
         if hasattr(self._stream, "fs") and hasattr(self._stream, "cache"):
             return self._stream.fs.cat_file(self._stream.path, start, start + size)

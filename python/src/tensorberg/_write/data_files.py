@@ -1,10 +1,12 @@
 """Parquet data files, with what PyIceberg's writer leaves out: row groups by size, and bounds of nested fields."""
 
 import dataclasses
+import itertools
 import uuid
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyiceberg.io.pyarrow import (
     MetricModeTypes,
@@ -27,6 +29,7 @@ from tensorberg._read.projection import Projection
 
 ROW_GROUP_BYTES = "write.parquet.row-group-size-bytes"
 DEFAULT_ROW_GROUP_BYTES = 8 * 2**20
+_SAMPLE_VALUES = 2**14
 
 
 class DataFileWriter:
@@ -68,8 +71,9 @@ class DataFileWriter:
         self.paths.append(path)
         target = self._setting("write.target-file-size-bytes", 512 * 2**20)
         with self._table.io.new_output(path).create(overwrite=True) as stream:
-            with self._parquet_writer(stream) as writer:
-                for group in groups:
+            first = next(groups)
+            with self._parquet_writer(stream, first) as writer:
+                for group in itertools.chain([first], groups):
                     writer.write_batch(group, row_group_size=len(group))
                     if stream.tell() >= target:
                         break
@@ -88,7 +92,7 @@ class DataFileWriter:
             **statistics.to_serialized_dict(),
         )
 
-    def _parquet_writer(self, stream: object) -> pq.ParquetWriter:
+    def _parquet_writer(self, stream: object, sample: pa.RecordBatch) -> pq.ParquetWriter:
         properties = self._metadata.properties
         codec = properties.get("write.parquet.compression-codec", "zstd").lower()
         level = properties.get("write.parquet.compression-level")
@@ -98,12 +102,21 @@ class DataFileWriter:
             compression="none" if codec == "uncompressed" else codec,
             compression_level=int(level) if level else None,
             data_page_size=self._setting("write.parquet.page-size-bytes", 2**20),
-            # A dictionary pays for pixels and counts. For embeddings this one is soon full, and costs little.
-            dictionary_pagesize_limit=self._setting("write.parquet.dict-size-bytes", 2**16),
+            use_dictionary=self._dictionary_columns(sample),
+            dictionary_pagesize_limit=self._setting("write.parquet.dict-size-bytes", 2**20),
             store_decimal_as_integer=True,
             store_schema=False,
             write_page_checksum=True,
         )
+
+    def _dictionary_columns(self, sample: pa.RecordBatch) -> list[str]:
+        """A dictionary pays for pixels and counts. For embeddings it only slows reading, yet Arrow would keep it."""
+        paths = set(parquet_path_to_id_mapping(self._schema))
+        for column in filter(is_tensor, self._schema.fields):
+            values = sample[column.name].field("values").flatten()[:_SAMPLE_VALUES]
+            if 2 * pc.count_distinct(values).as_py() > len(values):
+                paths.discard(f"{column.name}.values.list.element")
+        return sorted(paths)
 
     def _setting(self, name: str, default: int) -> int:
         return int(self._metadata.properties.get(name, default))

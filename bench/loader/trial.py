@@ -1,0 +1,95 @@
+"""One measurement, in a fresh process. It takes its settings as JSON and prints its figures as JSON.
+
+The clock starts after the imports and after the table is loaded, and includes planning.
+"""
+
+import json
+import os
+import re
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import tables
+import torch
+from pyiceberg.catalog.sql import SqlCatalog
+from readers import READERS
+from torch import nn
+
+
+def memory(field):
+    return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def drain(batches, seconds):
+    """Takes batches as fast as they come, for at most that long."""
+    idle, start, rows, first, labels_seen = memory("VmRSS"), time.perf_counter(), 0, None, []
+    for _, labels in batches:
+        now = time.perf_counter() - start
+        first, rows = first or now, rows + len(labels)
+        labels_seen.append(labels.numpy().astype(np.int8))
+        if now > seconds:
+            break
+    elapsed, peak = time.perf_counter() - start, memory("VmHWM") - idle
+    return {"rows": rows, "rate": rows / elapsed, "first": first, "peak": peak, "bias": bias(labels_seen)}
+
+
+def bias(labels):
+    """Pearson's statistic of each batch's classes over its degrees of freedom. Independent draws give 1."""
+    counts = np.array([np.bincount(batch, minlength=tables.CLASSES) for batch in labels])
+    expected = counts.sum(axis=1, keepdims=True) / tables.CLASSES
+    return float(((counts - expected) ** 2 / expected).sum(axis=1).mean() / (tables.CLASSES - 1))
+
+
+def model_for(workload):
+    """A model, the factor that scales its input, and held-out rows."""
+    if workload == "fashion":
+        layers = [nn.Unflatten(1, (1, 28, 28))]
+        for inputs, outputs in ((1, 16), (16, 32)):
+            layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
+        layers += [nn.Flatten(), nn.Linear(32 * 7 * 7, 128), nn.ReLU(), nn.Linear(128, 10)]
+        return nn.Sequential(*layers), 1 / 255, tables.fashion_rows("t10k")
+    layers = [nn.Linear(tables.DIM, 1024), nn.ReLU(), nn.Linear(1024, 512), nn.ReLU(), nn.Linear(512, tables.CLASSES)]
+    return nn.Sequential(*layers), tables.DIM**0.5, tables.embedding_rows(10_000, seed=1)
+
+
+def train(batches, workload):
+    """One epoch. The trainer has one core, and the reader and the S3 server share the others."""
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    model, scale, (test_matrix, test_labels) = model_for(workload)
+    optimizer = torch.optim.Adam(model.parameters(), fused=True)
+    start = asked = time.perf_counter()
+    waited, first, rows = 0.0, None, 0
+    for matrix, labels in batches:
+        waited += time.perf_counter() - asked
+        first, rows = first or waited, rows + len(labels)
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(model(matrix * scale), labels).backward()
+        optimizer.step()
+        asked = time.perf_counter()
+    waited, seconds = waited + time.perf_counter() - asked, time.perf_counter() - start
+    with torch.no_grad():
+        guesses = torch.cat([model(part * scale).argmax(1) for part in torch.from_numpy(test_matrix).split(500)])
+    accuracy = float((guesses.numpy() == test_labels).mean())
+    return {"rows": rows, "seconds": seconds, "waiting": waited / seconds, "first": first, "accuracy": accuracy}
+
+
+def main(settings):
+    warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+    torch.set_flush_denormal(True)
+    if settings["reader"] == "datasets":
+        import datasets
+
+        datasets.disable_progress_bars()
+    table = SqlCatalog(**settings["catalog"]).load_table(settings["table"])
+    batches = READERS[settings["reader"]](table, **settings["options"])
+    figures = train(batches, settings["train"]) if "train" in settings else drain(batches, settings["seconds"])
+    print(json.dumps(figures), flush=True)
+    os._exit(0)  # A peer that was cut short would otherwise read on to the end of the table.
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.argv[1]))

@@ -1,0 +1,128 @@
+"""A short cut for the column that is nearly all of a vector table: lists of floats, all of one length.
+
+Arrow rebuilds lists from two levels for each element, which costs as much as decompressing them and holds
+twice their size in memory. Yet a plain page of such lists is already a piece of the matrix. Anything else
+that is met here raises Irregular, and the caller turns to Arrow.
+"""
+
+import functools
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from tensorberg._read.ranges import RangeFile
+from tensorberg._read.thrift import read_struct, read_varint
+
+_CODECS = {"UNCOMPRESSED", "ZSTD", "SNAPPY", "GZIP"}
+_ENCODINGS = {"PLAIN", "RLE"}
+_SHORTEST_LIST = 32
+_HEADER_BYTES = 256
+# Numbers from parquet.thrift.
+_DATA_PAGE, _DATA_PAGE_V2, _PLAIN, _RLE = 0, 3, 0, 3
+
+
+class Irregular(Exception):
+    """The column is not as simple as its footer suggests, or is damaged."""
+
+
+def uniform_length(metadata: pq.FileMetaData, group: int, position: int) -> int | None:
+    """The length that every list in a column chunk seems to have, if the short cut may apply."""
+    chunk, rows = metadata.row_group(group).column(position), metadata.row_group(group).num_rows
+    if chunk.physical_type != "FLOAT" or metadata.schema.column(position).max_repetition_level != 1 or not rows:
+        return None
+    length, rest = divmod(chunk.num_values, rows)
+    plain = chunk.compression in _CODECS and set(chunk.encodings) <= _ENCODINGS and not chunk.has_dictionary_page
+    return int(length) if plain and not rest and length >= _SHORTEST_LIST else None
+
+
+class FloatLists:
+    """Reads a column chunk in order. Each request fetches a page, or `buffer` bytes if that is more."""
+
+    def __init__(self, file: RangeFile, chunk: pq.ColumnChunkMetaData, length: int, buffer: int) -> None:
+        self._file, self._length, self._buffer = file, length, buffer
+        self._codec = None if chunk.compression == "UNCOMPRESSED" else pa.Codec(chunk.compression)
+        self._position, self._end = chunk.data_page_offset, chunk.data_page_offset + chunk.total_compressed_size
+        self._ahead = memoryview(b"")
+        self._done = 0
+        self._page: NDArray[np.uint8] = np.empty(0, np.uint8)
+
+    def take(self, rows: int) -> pa.LargeListArray:
+        values = np.empty(rows * self._length, "<f4")
+        unfilled = values.view(np.uint8)
+        try:
+            while len(unfilled):
+                if not len(self._page):
+                    self._page = self._next_values()
+                size = min(len(unfilled), len(self._page))
+                unfilled[:size] = self._page[:size]
+                unfilled, self._page = unfilled[size:], self._page[size:]
+        except (ValueError, LookupError, TypeError) as error:
+            raise Irregular from error
+        return pa.LargeListArray.from_arrays(np.arange(0, len(values) + 1, self._length), values)
+
+    def _next_values(self) -> NDArray[np.uint8]:
+        count, levels, values = self._next_page()
+        # With no NULL and no empty list there is a value for each level, so definition levels add nothing.
+        if len(values) != 4 * count or not _starts_evenly(levels, count, -self._done % self._length, self._length):
+            raise Irregular
+        self._done += count
+        return np.frombuffer(values, np.uint8)
+
+    def _next_page(self) -> tuple[int, bytes, memoryview]:
+        """The number of levels, the repetition levels, and the values."""
+        header, header_size = read_struct(self._peek(_HEADER_BYTES))
+        kind, size, stored_size = header[1], header[2], header[3]
+        if min(size, stored_size) < 0:
+            raise Irregular
+        body = self._peek(header_size + stored_size)[header_size:]
+        self._position += header_size + stored_size
+        rest = self._ahead[header_size + stored_size :]
+        self._ahead = memoryview(bytes(rest)) if len(rest) <= _HEADER_BYTES else rest
+        if kind == _DATA_PAGE and (header[5][2], header[5][3], header[5][4]) == (_PLAIN, _RLE, _RLE):
+            page = self._decompress(body, size)
+            definitions = 4 + int.from_bytes(page[:4], "little")
+            values = definitions + 4 + int.from_bytes(page[definitions : definitions + 4], "little")
+            return header[5][1], bytes(page[4:definitions]), page[values:]
+        if kind == _DATA_PAGE_V2 and header[8][4] == _PLAIN:
+            repetitions, levels = header[8][6], header[8][6] + header[8][5]
+            page = self._decompress(body[levels:], size - levels) if header[8].get(7, True) else body[levels:]
+            return header[8][1], bytes(body[:repetitions]), page
+        raise Irregular
+
+    def _peek(self, size: int) -> memoryview:
+        if len(self._ahead) < min(size, self._end - self._position):
+            # Before the first page there is no telling how long one is, and a small request wastes least.
+            wanted = max(size + _HEADER_BYTES, self._buffer) if size > _HEADER_BYTES else size
+            self._ahead = memoryview(self._file.fetch(self._position, min(wanted, self._end - self._position)))
+            self._ahead = self._ahead.cast("B")
+        return self._ahead[:size]
+
+    def _decompress(self, data: memoryview, size: int) -> memoryview:
+        try:
+            return data if self._codec is None else memoryview(self._codec.decompress(data, size)).cast("B")
+        except OSError as error:
+            raise Irregular from error
+
+
+@functools.lru_cache(maxsize=128)
+def _starts_evenly(levels: bytes, count: int, first: int, length: int) -> bool:
+    """Whether lists start at `first` and every `length` after it. Most pages have the same levels as others.
+
+    The levels are single bits, 0 where a list starts, in runs that are either repeated or packed.
+    """
+    bits = bytearray()
+    position = 0
+    while len(bits) < count:
+        header, position = read_varint(levels, position)
+        if header & 1:
+            bits += b"".join(map(_UNPACKED.__getitem__, levels[position : position + (header >> 1)]))
+            position += header >> 1
+        else:
+            bits += bytes([levels[position]]) * min(header >> 1, count)
+            position += 1
+    return np.array_equal(np.flatnonzero(np.frombuffer(bits, np.uint8, count) == 0), np.arange(first, count, length))
+
+
+_UNPACKED = [bytes(byte >> bit & 1 for bit in range(8)) for byte in range(256)]

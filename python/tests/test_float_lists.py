@@ -1,0 +1,110 @@
+"""The short cut for lists of floats, against Arrow's own reader."""
+
+import uuid
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tensorberg
+from support.tables import data_paths, new_table
+from tensorberg._read.float_lists import FloatLists
+
+LISTS = pa.list_(pa.float32())
+
+
+@pytest.fixture
+def taken(monkeypatch):
+    """The numbers of rows that the short cut has delivered."""
+    counts, take = [], FloatLists.take
+
+    def counting(self, rows):
+        lists = take(self, rows)
+        counts.append(rows)
+        return lists
+
+    monkeypatch.setattr(FloatLists, "take", counting)
+    return counts
+
+
+def imported(catalog, folder, lists, **options):
+    rows, path = pa.table({"id": np.arange(len(lists)), "v": pa.array(lists, LISTS)}), folder / "rows.parquet"
+    small_pages = {"use_dictionary": False, "data_page_size": 3000, "write_batch_size": 100, "row_group_size": 200}
+    pq.write_table(rows, path, **small_pages | options)
+    table = catalog.create_table(f"default.t{uuid.uuid4().hex}", rows.schema)
+    table.add_files([str(path)])
+    return table
+
+
+def streamed(table):
+    dataset = tensorberg.scan(table).to_torch_dataset(16, memory_limit="2MB")
+    return [None if row is None else row.tolist() for batch in dataset for row in batch["v"]]
+
+
+@pytest.mark.parametrize("length", [32, 33, 384, 1001])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"compression": "zstd", "write_page_checksum": True},
+        {"compression": "none", "write_statistics": False},
+        {"compression": "snappy", "data_page_version": "2.0"},
+        {"compression": "gzip", "data_page_size": 2**20, "write_page_index": True},
+        {"compression": "none", "data_page_version": "2.0"},
+    ],
+    ids=str,
+)
+def test_uniform_lists_take_the_short_cut(catalog, tmp_path, taken, length, options):
+    lists = np.random.default_rng(length).random((301, length), np.float32).tolist()
+    table = imported(catalog, tmp_path, lists, **options)
+    assert tensorberg.scan(table).to_arrow()["v"].to_pylist() == lists
+    assert streamed(table) == lists
+    assert sum(taken) == 2 * 301
+
+
+@pytest.mark.parametrize("place", [0, 150, 198])
+@pytest.mark.parametrize("pair", [(39, 41), (0, 79), (None, 79), (40, "with a NULL")])
+def test_lists_that_only_add_up_fall_back_to_arrow(catalog, tmp_path, taken, place, pair):
+    """In each case the footer counts 40 values a row."""
+    lists = np.random.default_rng(0).random((200, 40), np.float32).tolist()
+    lists[place : place + 2] = [
+        None if n is None else [None, *range(39)] if n == "with a NULL" else list(range(n)) for n in pair
+    ]
+    table = imported(catalog, tmp_path, lists)
+    assert tensorberg.scan(table).to_arrow()["v"].to_pylist() == lists
+    if "with a NULL" not in pair:
+        assert streamed(table) == lists
+        assert (sum(taken) > 0) == (place > 0)
+
+
+@pytest.mark.parametrize("options", [{"use_dictionary": True}, {"use_byte_stream_split": True}, {"compression": "lz4"}])
+def test_other_encodings_are_left_to_arrow(catalog, tmp_path, taken, options):
+    lists = np.random.default_rng(0).random((50, 64), np.float32).tolist()
+    assert streamed(imported(catalog, tmp_path, lists, **options)) == lists
+    assert not taken
+
+
+def test_appended_embeddings_take_it_and_pixels_keep_their_dictionary(catalog, taken):
+    random = np.random.default_rng(0)
+    for matrix, rows in ((random.integers(1, 256, (500, 64)), 0), (random.random((500, 64), np.float32), 500)):
+        table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=64)"})
+        tensorberg.append(table, {"id": np.arange(500), "emb": matrix})
+        loaded = tensorberg.scan(table).to_arrow().sort_by("id")
+        np.testing.assert_array_equal(tensorberg.to_matrix(loaded["emb"]), matrix)
+        assert sum(taken) == rows
+
+
+def test_a_damaged_page_header_gives_what_arrow_gives(catalog, tmp_path):
+    lists = np.random.default_rng(0).random((100, 40), np.float32).tolist()
+    table = imported(catalog, tmp_path, lists, compression="zstd", write_statistics=False)
+    path, plan = Path(data_paths(table)[0]), tensorberg.scan(table)
+    sound, start = path.read_bytes(), pq.ParquetFile(path).metadata.row_group(0).column(1).data_page_offset
+    for position in range(start, start + 24):
+        for byte in (0, 0x7F, 0xFF):
+            path.write_bytes(sound[:position] + bytes([byte]) + sound[position + 1 :])
+            try:
+                found = plan.to_arrow()["v"].to_pylist()
+            except (OSError, pa.ArrowException):
+                continue
+            assert found == lists or found == pq.read_table(path)["v"].to_pylist()
