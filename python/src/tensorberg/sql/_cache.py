@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
@@ -36,7 +36,7 @@ class LruCache(Generic[V]):
             while self.weight > self.limit:
                 self.weight -= self._entries.popitem(last=False)[1][1]
 
-    def clear(self) -> None:
+    def clear(self, only: Callable[[V], bool] = lambda _: True) -> None:
         with self._lock:
-            self._entries.clear()
-            self.weight = 0
+            for key in [key for key, (value, _) in self._entries.items() if only(value)]:
+                self.weight -= self._entries.pop(key)[1]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -53,6 +53,12 @@ class Group:
     cacheable: bool
 
 
+class _Started(NamedTuple):
+    group: Group
+    batches: Iterator[Batch]
+    deletes: Future[NDArray[np.int64]] | None
+
+
 def chunk_keys(table: PinnedTable, group: Group, columns: Sequence[NestedField]) -> list[Hashable]:
     file = table.key(group.file)
     return [(file, group.number, column.field_id, str(column.field_type)) for column in columns]
@@ -83,10 +89,8 @@ class ChunkReader:
 
     def read(self, table: PinnedTable, groups: Iterable[Group], columns: Sequence[NestedField]) -> Iterator[Batch]:
         """Yields the rows that are not deleted, in order."""
-        file, deleted = None, np.empty(0, np.int64)
-        for group, batches in self._started(table, groups, columns):
-            if group.file is not file:
-                file, deleted = group.file, table.deleted(group.file) if group.file.deletes else deleted[:0]
+        for group, batches, deletes in self._started(table, groups, columns):
+            deleted = deletes.result() if deletes else np.empty(0, np.int64)
             position = group.start
             for rows, arrays in batches:
                 for offset in range(0, rows, _BATCH_ROWS):
@@ -100,18 +104,21 @@ class ChunkReader:
 
     def _started(
         self, table: PinnedTable, groups: Iterable[Group], columns: Sequence[NestedField]
-    ) -> Iterator[tuple[Group, Iterator[Batch]]]:
-        pending: deque[tuple[Group, Iterator[Batch]]] = deque()
+    ) -> Iterator[_Started]:
+        pending: deque[_Started] = deque()
+        file, deletes = None, None
         for group in groups:
             while pending and (
                 len(pending) >= self._threads
-                or group.size + sum(other.size for other, _ in pending) > self._threads * _AHEAD_BYTES_PER_THREAD
+                or group.size + sum(other.group.size for other in pending) > self._threads * _AHEAD_BYTES_PER_THREAD
             ):
                 yield pending.popleft()
+            if group.file is not file:
+                file, deletes = group.file, self.pool.submit(table.deleted, group.file) if group.file.deletes else None
             if group.size <= WHOLE_GROUP_BYTES or not columns:
-                pending.append((group, self._whole(table, group, columns)))
+                pending.append(_Started(group, self._whole(table, group, columns), deletes))
             else:
-                pending.append((group, self._sliced(table, group, Schema(*columns))))
+                pending.append(_Started(group, self._sliced(table, group, Schema(*columns)), deletes))
         while pending:
             yield pending.popleft()
 

@@ -131,10 +131,11 @@ class _Slot(ArrowScanSource):
 def _encoded_as(array: pa.Array, kind: pa.DataType) -> pa.Array:
     if array.type == kind:
         return array
-    if not pa.types.is_dictionary(kind):
+    if pa.types.is_dictionary(array.type) or not pa.types.is_dictionary(kind):
         return array.cast(kind)
     nulls = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
-    return pa.DictionaryArray.from_arrays(np.arange(len(array), dtype=np.int32), array, mask=nulls, safe=False)
+    indices = pa.array(np.arange(len(array), dtype=np.int32), mask=nulls)
+    return pa.DictionaryArray.from_arrays(indices, array.cast(kind.value_type), safe=False)
 
 
 def _operands(chain: nodes.Binary) -> Iterator[nodes.Node]:
@@ -175,11 +176,11 @@ class Connection:
 
     def bind(self, sql: str, parameters: dict[str, Any]) -> None:
         """Raises what DuckDB has to say against a statement before it runs."""
-        self.cursor._bind(sql, values=parameters or None)
+        _seam.bind(self.cursor, sql, values=parameters or None)
 
     def submit(self, sql: str, parameters: dict[str, Any], form: Form, batch_rows: int = BATCH_ROWS) -> Rows:
         """Runs a statement. The public calls would either bind it twice or copy its rows."""
-        return self.cursor._submit(sql, parameters or None, form, batch_rows)
+        return _seam.submit(self.cursor, sql, parameters or None, form, batch_rows)
 
     def clear(self) -> None:
         for slot in self._slots:

@@ -14,9 +14,8 @@ from tensorberg._read.projection import leaves
 from tensorberg.sql._predicates import Bounds, Field
 from tensorberg.sql._statistics import group_bounds
 
-_DICTIONARY = pa.dictionary(pa.int32(), pa.large_string())
 _FIELD_ID = b"PARQUET:field_id"
-_TEXT = (pa.string(), pa.large_string(), pa.string_view())
+_TEXT = (pa.string(), pa.large_string())
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8, "INT96": 8}
 _WIDEST, _OFFSET_WIDTH, _ORC_WIDTH = 16, 8, 512
 #: Parquet's writers leave out the bounds of longer values than this.
@@ -79,8 +78,8 @@ class Layout:
     def read_flat(self, files: Files, number: int, wanted: dict[int, pa.DataType]) -> dict[int, pa.Array]:
         """Those of the top-level columns, by field id, that the file holds as the primitive type they have now.
 
-        Repetitive strings stay dictionaries, which is several times faster both here and in DuckDB. Decimals may
-        have fewer bits than the wanted type.
+        They keep a compact encoding of that type, which is faster both here and in DuckDB: dictionaries for
+        repetitive strings, and 32 or 64 bits for short decimals.
         """
         found = {field_id: self._leaves[field_id] for field_id in wanted if field_id in self._leaves}
         flat = {i: leaf for i, leaf in found.items() if leaf.type == wanted[i] or {leaf.type, wanted[i]} <= {*_TEXT}}
@@ -92,17 +91,12 @@ class Layout:
                 stream,
                 metadata=self._parquet,
                 read_dictionary=repetitive,
-                binary_type=pa.large_binary(),
                 pre_buffer="://" in self._file.path.removeprefix("file://"),
                 page_checksum_verification=True,
             )
             table = file.reader.read_row_group(number, [leaf.position for leaf in flat.values()], use_threads=False)
-        arrays = {}
-        for (field_id, leaf), column in zip(flat.items(), table.columns, strict=True):
-            if leaf.type in _TEXT:
-                column = column.cast(_DICTIONARY if leaf.position in repetitive else wanted[field_id])
-            arrays[field_id] = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-        return arrays
+        columns = (column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns)
+        return dict(zip(flat, columns, strict=True))
 
     def _is_repetitive(self, number: int, leaf: _Leaf) -> bool:
         if leaf.type not in _TEXT:

@@ -17,8 +17,9 @@ from tensorberg.sql._statement import Parameters, Reference, Statement
 from tensorberg.sql._syntax import quote, select_of, walk
 from tensorberg.sql._table import PinnedTable
 
+_NAME = r'(?:"(?:[^"]|"")*"|\w+)'
 _PLACEHOLDER = re.compile(
-    rf'(?:"?{DATABASE_PREFIX}\d+"?\.)?"?{SLOT_PREFIX}(\d+)"?(?:\.(?P<path>[^ ]+)| AS (?P<alias>"(?:[^"]|"")*"|\w+))?'
+    rf'(?:"?{DATABASE_PREFIX}\d+"?\.)?"?{SLOT_PREFIX}(\d+)"?(?:\.{_NAME})*(?: AS (?P<alias>{_NAME}))?'
 )
 
 
@@ -89,11 +90,13 @@ class Query:
         references = list(self.tables)
 
         def original(match: re.Match[str]) -> str:
+            if int(match[1]) >= len(references):
+                return match[0]
             reference = references[int(match[1])]
             alias = f" AS {match['alias']}" if reference.aliased and match["alias"] else ""
             return ".".join(reference.path) + alias
 
-        return _PLACEHOLDER.sub(original, text) if SLOT_PREFIX in text and references else text
+        return _PLACEHOLDER.sub(original, text)
 
     def _pin(self, cursor: duckdb.DuckDBPyConnection, local: Mapping[str, Any]) -> None:
         """Loads each table once, however it is spelled, so that the query sees one state of it."""

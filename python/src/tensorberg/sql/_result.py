@@ -16,7 +16,7 @@ from tensorberg.sql._engine import BATCH_ROWS
 from tensorberg.sql._explain import explain
 from tensorberg.sql._query import Query
 from tensorberg.sql._render import Preview
-from tensorberg.sql._tensors import unmarked_schema
+from tensorberg.sql._tensors import unmarked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +47,8 @@ class Result(Loadable):
             with self._query.context.engine.cursor() as cursor:
                 return cursor.from_arrow(table).df()
         with self._query.execute("rows") as rows:
-            return rows.df().rename(columns=self._query.restored)
+            frame: pd.DataFrame = rows.df()
+        return frame.rename(columns=self._query.restored)
 
     def show(self, max_rows: int = _ROWS_SHOWN, max_width: int = 40) -> None:
         """Prints the first rows, with each cell cut to `max_width` characters. It reads no more than they need."""
@@ -107,10 +108,7 @@ class Result(Loadable):
         names = data.schema.names
         if (restored := [self._query.restored(name) for name in names]) != names:
             data = data.rename_columns(restored)
-        if self._query.statement.infers_metric and (schema := unmarked_schema(data.schema)) != data.schema:
-            columns = [column.cast(field.type) for column, field in zip(data.columns, schema, strict=True)]
-            data = type(data).from_arrays(columns, schema=schema)
-        return data
+        return unmarked(data) if self._query.statement.infers_metric else data
 
 
 class _Text(str):

@@ -27,7 +27,7 @@ from tensorberg.sql._table import File, PinnedTable
 from tensorberg.sql._tensors import marked_array, marked_schema
 
 #: A join's keys are looked up first only in a table this much smaller than the one they would prune.
-_SMALLER = 4
+_SMALLER = 2
 _MOST_ROWS_FOR_KEYS = 5_000_000
 _MOST_KEYS = 100_000
 

@@ -76,7 +76,7 @@ class Scope:
         assert reference is not None
         assert table is not None
         field = Field.find(table.schema, (name,))
-        return field and (reference, field)
+        return (reference, field) if field else None
 
 
 def _relations(node: Tree, tables: Tables, *, plain: bool) -> Iterator[_Relation]:

@@ -83,9 +83,9 @@ class Session:
         """The memory that the cache holds now."""
         return self._cache.weight
 
-    def clear_cache(self) -> None:
-        """Frees the cache's memory. This is never needed to see a new commit."""
-        self._cache.clear()
+    def clear_cache(self, *, keep_metadata: bool = False) -> None:
+        """Frees the cache's memory, or only that of its columns. This is never needed to see a new commit."""
+        self._cache.clear(lambda value: isinstance(value, pa.Array) or not keep_metadata)
 
     def close(self) -> None:
         """Frees the session's memory, threads and temporary files. Its results can no longer run."""

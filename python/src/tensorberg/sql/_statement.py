@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import duckdb
@@ -53,7 +54,7 @@ class Statement:
             raise TypeError(f"Invalid query: {type(sql).__name__} (must be SQL text)")
         if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping | None):
             raise TypeError(f"Invalid parameters: {type(parameters).__name__} (must be a list or a dict)")
-        self._sql = sql.removeprefix("\ufeff")
+        self._sql = _quote_default(sql.removeprefix("\ufeff"))
         self._parameters = _by_name(parameters)
         self._markers: list[tuple[range, str]] = []
         self.references: list[Reference] = []
@@ -62,15 +63,18 @@ class Statement:
         self._qualifiers: set[tuple[str, ...]] = set()
         #: Whether a call of tensor_distance may leave the metric to its arguments.
         self.infers_metric = False
-        tree = parse_select(cursor, self._sql)
-        #: False for a PIVOT that reads its column names from the data, which DuckDB cannot show or plan ahead.
-        self.plannable = tree is not None
         #: Whether the statement itself ends in ORDER BY.
-        self.ordered = tree is not None and any(m["type"] == "ORDER_MODIFIER" for m in tree["node"]["modifiers"])
+        self.ordered = False
+        #: False for a PIVOT that reads its column names from the data, which DuckDB cannot show or plan ahead.
+        self.plannable = True
+        try:
+            if (tree := parse_select(cursor, self._sql)) is not None:
+                self._visit(tree, frozenset())
+                self.ordered = any(modifier["type"] == "ORDER_MODIFIER" for modifier in tree["node"]["modifiers"])
+        except RecursionError:  # Generated SQL can nest deeper than Python does.
+            tree, self.references, self.selects, self._markers = None, [], [], []
         if tree is None:
-            self._read_pivot(cursor)
-        else:
-            self._visit(tree, frozenset())
+            self._read_tokens(cursor)
         self.references = list(dict.fromkeys(self.references))
 
     def needs_namespace(self, reference: Reference) -> bool:
@@ -154,7 +158,7 @@ class Statement:
             if key != "cte_map" and isinstance(child, dict | list):
                 self._visit(child, ctes)
 
-    def _read_pivot(self, cursor: duckdb.DuckDBPyConnection) -> None:
+    def _read_tokens(self, cursor: duckdb.DuckDBPyConnection) -> None:
         """With no tree to go by, takes every name in a place where a table can stand."""
         statements = cursor.extract_statements(self._sql)
         if len(statements) != 1:
@@ -163,10 +167,11 @@ class Statement:
         kind = statements[0].type.name
         if kind == "EXPLAIN":
             raise ValueError("Cannot run EXPLAIN: call explain() on the result of the query itself")
-        if kind != "MULTI" or words[0] not in _QUERY_WORDS:
+        if kind not in ("SELECT", "MULTI") or words[0] not in _QUERY_WORDS:
             raise _not_a_query(words[0].upper() if kind == "MULTI" else kind)
+        self.plannable = kind == "SELECT"
         if any(words[index : index + 2] == ["at", "("] for index in range(len(words))):
-            raise ValueError("Cannot use AT in a query whose PIVOT has no IN list: list the pivot's values")
+            raise ValueError("Cannot use AT in a query that has a PIVOT with no IN list, or nests hundreds deep")
         self.infers_metric = "tensor_distance" in words
         for index, word in enumerate(words):
             if word in _BEFORE_TABLE and (path := tuple(_dotted_name(self._tokens[index + 1 :]))):
@@ -174,13 +179,7 @@ class Statement:
 
     @cached_property
     def _tokens(self) -> list[_Token]:
-        source, starts = self._sql.encode(), duckdb.tokenize(self._sql)
-        ends = [start for start, _ in starts[1:]] + [len(source)]
-        return [
-            _Token(start, source[start:end].decode().rstrip())
-            for (start, kind), end in zip(starts, ends, strict=True)
-            if kind.name != "comment"
-        ]
+        return _tokenize(self._sql)
 
     def _within(self, reference: Reference) -> list[_Token]:
         assert reference.span is not None
@@ -201,6 +200,27 @@ class Statement:
             if depth == 0:
                 break
         return tokens[first : index + 1]
+
+
+def _tokenize(sql: str) -> list[_Token]:
+    source, starts = sql.encode(), duckdb.tokenize(sql)
+    ends = [start for start, _ in starts[1:]] + [len(source)]
+    return [
+        _Token(start, source[start:end].decode().rstrip())
+        for (start, kind), end in zip(starts, ends, strict=False)
+        if kind.name != "comment"
+    ]
+
+
+def _quote_default(sql: str) -> str:
+    """DuckDB reserves the word that names the usual namespace, so it would not parse `default.t`."""
+    if "default" not in sql.lower():
+        return sql
+    source = bytearray(sql.encode())
+    for token, following in reversed(list(pairwise(_tokenize(sql)))):
+        if token.text.lower() == "default" and following.text == ".":
+            source[token.start : token.end] = quote(token.text).encode()
+    return source.decode()
 
 
 def _by_name(parameters: Parameters | None) -> dict[str, Any]:

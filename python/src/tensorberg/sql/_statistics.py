@@ -13,7 +13,7 @@ from pyiceberg.manifest import DataFile
 from tensorberg.sql._predicates import FLOATS, INTEGERS, Bounds, Field
 
 #: A bound of 4 bytes is from before the field's type was promoted.
-_BEFORE_PROMOTION = {types.LongType: types.IntegerType(), types.DoubleType: types.FloatType()}
+_BEFORE_PROMOTION: dict[type, Any] = {types.LongType: types.IntegerType(), types.DoubleType: types.FloatType()}
 _TIMES = (types.TimeType, types.TimestampType, types.TimestamptzType)
 _MICROSECONDS = {"milliseconds": 1000, "microseconds": 1}
 

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pyiceberg.expressions.visitors import ResidualEvaluator, UnpartitionedResidualEvaluator
 from pyiceberg.io.pyarrow import _read_deletes, schema_to_pyarrow
 from pyiceberg.manifest import DataFile
-from pyiceberg.table import DataScan, FileScanTask, Table
+from pyiceberg.table import DataScan, FileScanTask, ManifestGroupPlanner, Table
 from pyiceberg.table.refs import SnapshotRefType
 from pyiceberg.table.snapshots import Snapshot
 from pyiceberg.transforms import IdentityTransform, VoidTransform
@@ -38,6 +39,20 @@ class File:
         if field.id in self.ref.partition:
             return exactly(self.ref.partition[field.id])
         return file_bounds(self.entry, field)
+
+
+class _Planner(ManifestGroupPlanner):
+    """Works out no residuals, which we do not use, and which raise an error on a NULL partition value."""
+
+    def _build_residual_evaluator(self, spec_id: int) -> Callable[[DataFile], ResidualEvaluator]:
+        unchanged = UnpartitionedResidualEvaluator(self.table_metadata.schema(), self.row_filter)
+        return lambda _: unchanged
+
+
+class _FileScan(DataScan):
+    @cached_property
+    def _manifest_planner(self) -> ManifestGroupPlanner:
+        return _Planner(self.table_metadata, self.io, self.row_filter)
 
 
 class PinnedTable:
@@ -81,7 +96,7 @@ class PinnedTable:
         expression = to_iceberg(predicate, self.schema, self.partition_sources)
 
         def plan() -> tuple[list[File], int]:
-            scan = DataScan(
+            scan = _FileScan(
                 self._metadata,
                 self._table.io,
                 expression,

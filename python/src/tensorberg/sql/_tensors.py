@@ -5,6 +5,8 @@ the scans of such a query add a field named after the metric to each tensor. Duc
 two kinds of column meet, the struct has both fields.
 """
 
+from typing import Any
+
 import duckdb
 import pyarrow as pa
 from pyiceberg.schema import Schema
@@ -54,14 +56,18 @@ def marked_array(array: pa.Array, kind: pa.DataType) -> pa.Array:
     return pa.StructArray.from_arrays(children, fields=list(kind), mask=array.is_null() if array.null_count else None)
 
 
-def unmarked_schema(schema: pa.Schema) -> pa.Schema:
-    return pa.schema(_unmarked(field) for field in schema if not field.name.startswith(_MARK))
+def unmarked(data: Any) -> Any:
+    """A table or batch without the fields that `marked_schema` added, wherever the query has put them."""
+    data = data.select([position for position, name in enumerate(data.schema.names) if not name.startswith(_MARK)])
+    schema = pa.schema(map(_unmarked, data.schema))
+    columns = [column.cast(kind) for column, kind in zip(data.columns, schema.types, strict=True)]
+    return type(data).from_arrays(columns, schema=schema)
 
 
 def _unmarked(field: pa.Field) -> pa.Field:
     kind = field.type
     if pa.types.is_struct(kind):
-        return field.with_type(pa.struct(unmarked_schema(pa.schema(kind))))
+        return field.with_type(pa.struct(_unmarked(child) for child in kind if not child.name.startswith(_MARK)))
     if pa.types.is_list(kind):
         return field.with_type(pa.list_(_unmarked(kind.value_field)))
     if pa.types.is_map(kind):

@@ -1,0 +1,109 @@
+"""Skipping by what a query's text implies must hold in every shape of join."""
+
+import random
+
+import pyarrow as pa
+import pytest
+from pyiceberg import transforms
+
+import tensorberg
+from sql.lakes import Pair
+
+JOINS = ["JOIN", "JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "SEMI JOIN", "ANTI JOIN"]
+
+
+@pytest.fixture(scope="module")
+def star(tmp_path_factory):
+    catalog = tensorberg.local_catalog(tmp_path_factory.mktemp("joins"))
+    keys = [None if n == 7 else n // 4 for n in range(40)]
+    facts = {"id": range(40), "k": keys, "v": [n % 10 for n in range(40)], "tag": [f"t{k}" for k in keys]}
+    with Pair(catalog, "default") as pair:
+        pair.add("facts", facts, group_rows=2)
+        pair.add("parts", facts, partition=[("k", transforms.IdentityTransform())])
+        pair.add("buckets", facts, partition=[("tag", transforms.BucketTransform(8))])
+        days = [0, 1, 2, 3, 5, 8, 11, None]
+        pair.add("days", {"k": pa.array(days, pa.int32()), "w": range(8), "tag": [f"t{k}" for k in days]}, group_rows=2)
+        yield pair
+
+
+def generated(rng):
+    def condition(names):
+        name = rng.choice(names)
+        column = f"{name}.{'v' if name == 'f' else 'w'}"
+        simple = f"{column} {rng.choice(['<', '>', '='])} {rng.choice(['2', '5', '2.5', '4.0'])}"
+        other = rng.choice([f"{rng.choice(names)}.k IS NULL", f"{rng.choice(names)}.k > 2.5"])
+        return rng.choice([simple, simple, simple, f"({simple} OR {other})", f"NOT {simple}", other])
+
+    names, text = ["f"], f"{rng.choice(['facts', 'parts'])} f"
+    for name in ("d", "e")[: rng.randint(1, 2)]:
+        kind = rng.choice(JOINS)
+        on = f"{rng.choice(names)}.k = {name}.k"
+        on += rng.choice(["", f" AND {condition([*names, name])}", f" AND {condition([name])}", f" OR {name}.w = 1"])
+        text += f" {kind} days {name} ON {on}"
+        names += [] if kind[:4] in ("SEMI", "ANTI") else [name]
+    where = " AND ".join(condition(names) for _ in range(rng.randint(1, 2)))
+    return f"SELECT {', '.join(f'{name}.k' for name in names)}, f.id FROM {text} WHERE {where}"
+
+
+def test_generated_joins(star):
+    rng, pruned = random.Random(0), 0
+    for number in range(300):
+        query = generated(rng)
+        star.check(query)
+        pruned += number < 60 and "join keys" in star.scans(query)[0]
+    assert pruned >= 5
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM parts, days WHERE parts.k = days.k AND w IN (1, 4)",
+        "FROM parts JOIN days USING (k) WHERE w = 1 OR w = 4",
+        "FROM parts p JOIN days d ON d.k = p.k AND (d.tag LIKE 't1%' OR d.tag LIKE 't5%')",
+    ],
+)
+def test_a_filter_on_a_small_table_skips_partitions_of_a_large_one(star, query):
+    assert len(star.check(query)) == 7
+    scan = star.scans(query)[0]
+    assert scan["join keys"].startswith("k IN (1, 5")
+    assert scan["files"] == "2 of 11 kept"
+
+
+def test_join_keys_skip_row_groups_and_buckets(star):
+    assert star.scans("FROM facts JOIN days USING (k) WHERE w = 2")[0]["row groups"].startswith("2 of 20 ")
+    query = "FROM buckets JOIN days USING (tag) WHERE w = 2"
+    assert len(star.check(query)) == 4
+    assert star.scans(query)[0]["files"].startswith("1 of ")
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM parts JOIN days USING (k) WHERE w > 100",
+        "SELECT id FROM parts p WHERE NOT EXISTS (FROM days d WHERE d.k = p.k AND w = 2)",
+        "SELECT id, (SELECT count(*) FROM days d WHERE d.k = p.k AND w = 2) AS n FROM parts p",
+        "SELECT w, (SELECT count(*) FROM parts p WHERE d.k = p.k) AS n FROM days d WHERE w < 3",
+        "FROM parts FULL JOIN days USING (k) WHERE k > 8.5",
+        "FROM parts NATURAL FULL JOIN days WHERE k > 8.5",
+        "FROM (FROM facts ORDER BY id LIMIT 9) f JOIN days USING (k) WHERE w = 2",
+        "FROM facts f POSITIONAL JOIN days d WHERE f.v > 2.5 AND f.k < d.k",
+        "FROM days d ASOF JOIN facts f ON d.w >= f.id WHERE f.id < 1.5",
+        "FROM facts f(k, id) JOIN days d ON f.k = d.k WHERE w = 5",
+        "FROM facts, (SELECT 2 AS w) x, days d WHERE facts.k = x.w AND d.w = 5",
+        "SELECT 100 AS v FROM facts WHERE v < 0.5",
+        "WITH j AS (SELECT id, w FROM parts JOIN days USING (k)) FROM j WHERE w = 1 UNION ALL FROM j WHERE w = 4",
+    ],
+)
+def test_shapes_in_which_a_condition_does_not_reach_a_table(star, query):
+    star.check(query)
+
+
+def test_a_sample_is_drawn_from_all_rows(star):
+    (scan,) = star.scans("FROM facts WHERE id < 0.5 USING SAMPLE 5 ROWS")
+    assert scan["predicate"] == "none"
+
+
+def test_a_default_collation_turns_off_skipping_by_text(star):
+    session = tensorberg.Session(star.catalog, config={"default_collation": "nocase"})
+    for condition in ("tag LIKE 'T3%'", "tag = 'T3'"):
+        assert len(session.sql(f"FROM facts WHERE {condition}").to_arrow()) == 4
