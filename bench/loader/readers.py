@@ -1,4 +1,4 @@
-"""Each way to get batches of (vectors, labels) as torch tensors.
+"""Each way to get batches of (vectors, labels, ids) as torch tensors.
 
 The peers read only the fields that they need, stay in Arrow, and decode with Tensorberg's vectorised
 `to_matrix`, which does not copy dense rows. A user's own code would usually be slower.
@@ -16,18 +16,18 @@ SHUFFLE_BUFFER_ROWS = 10_000
 
 def with_tensorberg(table, **options):
     for batch in tensorberg.scan(table).to_torch_dataset(BATCH, **options):
-        yield batch["emb"], batch["label"]
+        yield batch["emb"], batch["label"], batch["id"]
 
 
 def with_pyiceberg(table):
     for rows in table.scan(selected_fields=FIELDS).to_arrow_batch_reader():
-        yield from _slices(*_tensors(rows))
+        yield from _slices(_tensors(rows))
 
 
 def with_bulk_load(table):
-    matrix, labels = _tensors(table.scan(selected_fields=FIELDS).to_arrow())
+    matrix, labels, ids = _tensors(table.scan(selected_fields=FIELDS).to_arrow())
     for chosen in torch.randperm(len(labels)).split(BATCH):
-        yield matrix[chosen], labels[chosen]
+        yield matrix[chosen], labels[chosen], ids[chosen]
 
 
 def with_datasets(table, shuffle):
@@ -38,7 +38,7 @@ def with_datasets(table, shuffle):
     dataset = IterableDataset.from_parquet(paths, storage_options=_s3_options(table.io.properties))
     dataset = dataset.shuffle(seed=0, buffer_size=SHUFFLE_BUFFER_ROWS) if shuffle else dataset
     for rows in dataset.with_format("arrow").iter(64 * BATCH):
-        yield from _slices(*_tensors(rows))
+        yield from _slices(_tensors(rows))
 
 
 READERS = {
@@ -50,11 +50,12 @@ READERS = {
 
 
 def _tensors(rows):
-    return torch.from_numpy(tensorberg.to_matrix(rows["emb"])), torch.from_numpy(np.asarray(rows["label"]))
+    arrays = tensorberg.to_matrix(rows["emb"]), np.asarray(rows["label"]), np.asarray(rows["id"])
+    return [torch.from_numpy(array) for array in arrays]
 
 
-def _slices(matrix, labels):
-    return zip(matrix.split(BATCH), labels.split(BATCH), strict=True)
+def _slices(tensors):
+    return zip(*(tensor.split(BATCH) for tensor in tensors), strict=True)
 
 
 def _s3_options(properties):

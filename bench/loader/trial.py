@@ -23,24 +23,27 @@ def memory(field):
     return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def drain(batches, seconds):
+def drain(batches, seconds, table):
     """Takes batches as fast as they come, for at most that long."""
-    idle, start, rows, first, labels_seen = memory("VmRSS"), time.perf_counter(), 0, None, []
-    for _, labels in batches:
+    idle, start, rows, first, sample = memory("VmRSS"), time.perf_counter(), 0, None, []
+    for number, (_, _, ids) in enumerate(batches):
         now = time.perf_counter() - start
-        first, rows = first or now, rows + len(labels)
-        labels_seen.append(labels.numpy().astype(np.int8))
+        first, rows = first or now, rows + ids.shape[0]
+        if number % 16 == 0:
+            sample.append(ids.tolist())
         if now > seconds:
             break
     elapsed, peak = time.perf_counter() - start, memory("VmHWM") - idle
-    return {"rows": rows, "rate": rows / elapsed, "first": first, "peak": peak, "bias": bias(labels_seen)}
+    return {"rows": rows, "rate": rows / elapsed, "first": first, "peak": peak, "bias": bias(sample, table)}
 
 
-def bias(labels):
-    """Pearson's statistic of each batch's classes over its degrees of freedom. Independent draws give 1."""
-    counts = np.array([np.bincount(batch, minlength=tables.CLASSES) for batch in labels])
-    expected = counts.sum(axis=1, keepdims=True) / tables.CLASSES
-    return float(((counts - expected) ** 2 / expected).sum(axis=1).mean() / (tables.CLASSES - 1))
+def bias(batches, table):
+    """Pearson's statistic of each batch's LSH buckets over its degrees of freedom. Independent draws give 1."""
+    stored = table.scan(selected_fields=("id", "emb.bucket")).to_arrow().sort_by("id")
+    buckets = stored["emb"].combine_chunks().field("bucket").to_numpy()
+    counts = np.array([np.bincount(buckets[ids], minlength=tables.BUCKETS) for ids in batches])
+    expected = counts.sum(axis=1, keepdims=True) * np.bincount(buckets) / len(buckets)
+    return float(((counts - expected) ** 2 / expected).sum(axis=1).mean() / (tables.BUCKETS - 1))
 
 
 def model_for(workload):
@@ -63,7 +66,7 @@ def train(batches, workload):
     optimizer = torch.optim.Adam(model.parameters(), fused=True)
     start = asked = time.perf_counter()
     waited, first, rows = 0.0, None, 0
-    for matrix, labels in batches:
+    for matrix, labels, _ in batches:
         waited += time.perf_counter() - asked
         first, rows = first or waited, rows + len(labels)
         optimizer.zero_grad()
@@ -86,7 +89,7 @@ def main(settings):
         datasets.disable_progress_bars()
     table = SqlCatalog(**settings["catalog"]).load_table(settings["table"])
     batches = READERS[settings["reader"]](table, **settings["options"])
-    figures = train(batches, settings["train"]) if "train" in settings else drain(batches, settings["seconds"])
+    figures = train(batches, settings["train"]) if "train" in settings else drain(batches, settings["seconds"], table)
     print(json.dumps(figures), flush=True)
     os._exit(0)  # A peer that was cut short would otherwise read on to the end of the table.
 

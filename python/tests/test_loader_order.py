@@ -65,10 +65,10 @@ def test_shards_take_equal_steps_and_cover_the_rows(
 ):
     plan = tensorberg.scan(ragged, limit=rows)
     loader = Loader(TableRows(plan._source, None), Options(batch_size, shuffle, 0, drop_last, memory_limit))
-    by_rank = [
-        [b for w in range(workers) for b in ids_by_batch(loader.batches(1, Shard(r, world_size), Shard(w, workers)))]
-        for r in range(world_size)
-    ]
+    by_rank = [[] for _ in range(world_size)]
+    for rank, worker in np.ndindex(world_size, workers):
+        shards = Shard(rank, world_size), Shard(worker, workers)
+        by_rank[rank] += ids_by_batch(loader.batches(1, *shards, 0, lambda column: np.asarray))
     batches = [batch for own in by_rank for batch in own]
     seen = Counter(i for batch in batches for i in batch)
     assert all(0 < len(batch) <= batch_size for batch in batches)

@@ -33,7 +33,7 @@ class ArrowRows:
         row_bytes = dense_bytes + (2 << mean.bit_length())
         self._block_rows = max(1, _BLOCK_BYTES // row_bytes)
         self.blocks: Sequence[Block] = [
-            Block(min(self._block_rows, len(table) - start), row_bytes, 0, place)
+            Block(min(self._block_rows, len(table) - start), row_bytes, 0, 1, place)
             for place, start in enumerate(range(0, len(table), self._block_rows))
         ]
 

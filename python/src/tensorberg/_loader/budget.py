@@ -13,10 +13,8 @@ _MOST_CURSORS = 32
 _MOST_THREADS = 16
 # Allocators keep about 10 MB of freed memory for each thread.
 _LIMIT_PER_THREAD = 32 * 10**6
-_LARGEST_CHUNK = 2**20
+_LARGEST_CHUNK = 2**21
 _LARGEST_BUFFER = 8 * 2**20
-# A reader also holds the chunk that it last gave out, and Parquet's levels for the next.
-_CHUNKS_PER_CURSOR = 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +29,9 @@ class Budget:
 
     @classmethod
     def of(cls, limit: int, blocks: Sequence[Block], *, remote: bool) -> "Budget":
-        chunk = max(1, min(limit // 256, _LARGEST_CHUNK))
-        cursor = max((block.cursor_bytes for block in blocks), default=0) + _CHUNKS_PER_CURSOR * chunk
+        held = max((block.chunks_held for block in blocks), default=1)
+        chunk = max(1, min(limit // 128, _LARGEST_CHUNK) * 2 // (held + 1))
+        cursor = max((block.cursor_bytes + block.chunks_held * chunk for block in blocks), default=1)
         available = int(limit * _CURSOR_SHARE)
         cursors = max(1, min(available // cursor, _MOST_CURSORS))
         spare = max(0, available // cursors - cursor)

@@ -1,6 +1,6 @@
-"""Batches of NumPy data for one rank and worker: a pure function of the rows, the options and the epoch."""
+"""The batches of one rank and worker: a pure function of the rows, the options and the epoch."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tensorberg._checks import whole_number
 from tensorberg._format.decode import Counts
 from tensorberg._loader.budget import Budget
-from tensorberg._loader.columns import columns_of
+from tensorberg._loader.columns import Column, columns_of
 from tensorberg._loader.prefetch import Prefetcher
 from tensorberg._loader.rows import Rows
 from tensorberg._loader.shares import Piece, cut, deal, interleaving, random_state
@@ -16,6 +16,9 @@ from tensorberg._loader.steps import Steps, rank_sizes, rank_steps
 from tensorberg._loader.windows import plan_windows
 
 _RANKS, _PADDING, _WORKERS, _LANES, _WINDOW = range(5)
+
+Converter = Callable[[Column], Callable[[Any], Any]]
+"""Gives the function that turns a column's batches into a framework's type."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ class Loader:
     def steps(self, rank: Shard) -> Steps:
         return rank_steps(self._row_count, *rank, self.options.batch_size, self.options.drop_last)
 
-    def batches(self, epoch: int, rank: Shard, worker: Shard, first: int = 0) -> Generator[dict[str, Any], None, None]:
+    def batches(
+        self, epoch: int, rank: Shard, worker: Shard, first: int, converter: Converter
+    ) -> Generator[dict[str, Any], None, None]:
         """Yields a worker's batches from its `first`, without reading the windows before that one."""
         seed, shuffle = self.options.seed, self.options.shuffle
         identity = (epoch, rank.number, worker.number)
@@ -62,6 +67,7 @@ class Loader:
         def permutation(window: int, rows: int) -> Counts | None:
             return random_state(seed, _WINDOW, *identity, window).permutation(rows) if shuffle else None
 
+        converters = {column.name: converter(column) for column in self.columns}
         steps = self.steps(rank).of_worker(*worker)
         share = self._share(epoch, rank, worker)
         remote = any(self.rows.is_remote(piece.block) for piece in share)
@@ -74,11 +80,9 @@ class Loader:
                 following.result()  # Reading further ahead would only delay the first batch.
             while following is not None:
                 current, following = following, next(fillings, None)
-                wanted, slicers = current.window.steps, current.result()
-                base = steps.rows_before(wanted.start)
-                for step in range(max(first, wanted.start), wanted.stop):
-                    start, stop = steps.rows_before(step) - base, steps.rows_before(step + 1) - base
-                    yield {name: rows(start, stop) for name, rows in slicers.items()}
+                slicers = [(name, rows, converters[name]) for name, rows in current.result().items()]
+                for start, stop in steps.bounds(current.window.steps, first):
+                    yield {name: convert(rows(start, stop)) for name, rows, convert in slicers}
                 del current, slicers
 
     def _share(self, epoch: int, rank: Shard, worker: Shard) -> list[Piece]:

@@ -153,7 +153,10 @@ class Prefetcher:
     def _matrix(self, slot: int, column: Column, rows: int) -> NDArray[np.float32]:
         # Fresh memory costs a page fault for every few rows, which is more than copying them.
         if len(self._memory.get((slot, column.name), ())) < rows:
-            self._memory[slot, column.name] = np.empty((rows, column.dim), np.float32)
+            most = self._budget.window_bytes // sum(4 * c.dim for c in self._columns if c.kind is Kind.DENSE)
+            # Windows grow, so reserve ahead. The part that is never written costs no memory.
+            capacity = max(rows, min(most, 16 * rows))
+            self._memory[slot, column.name] = np.empty((capacity, column.dim), np.float32)
         return self._memory[slot, column.name][:rows]
 
     def _read(self, run: list[Segment], earlier: Future[None] | None, filling: Filling, start: int) -> None:

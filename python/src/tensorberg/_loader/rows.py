@@ -13,13 +13,14 @@ Chunks = Generator[tuple[int, pa.RecordBatch], None, None]
 class Block(NamedTuple):
     """Rows that can only be read from their start, such as a row group.
 
-    `row_bytes` is the decoded size of a row, and `cursor_bytes` what an open reader holds. Blocks of
-    similar rows are close in `place`.
+    `row_bytes` is the decoded size of a row, and an open reader holds `cursor_bytes` and the memory of
+    `chunks_held` chunks. Blocks of similar rows are close in `place`.
     """
 
     rows: int
     row_bytes: int
     cursor_bytes: int
+    chunks_held: int
     place: int
 
 

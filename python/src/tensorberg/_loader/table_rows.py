@@ -127,9 +127,10 @@ def _blocks(source: Source, groups: list[RowGroup]) -> list[Block]:
         range(len(groups)), key=lambda n: (source.tasks[groups[n].task].stratum, groups[n].sort_position)
     )
     places = {number: place for place, number in enumerate(by_likeness)}
+    # A reader holds the chunk that it last gave out, and its buffers for levels can be twice as large.
     return [
-        Block(group.live, -(-group.decoded_bytes // group.rows), group.cursor_bytes, places[number])
-        for number, group in enumerate(groups)
+        Block(g.live, -(-g.decoded_bytes // g.rows), g.cursor_bytes, 3 if g.holds_levels else 1, places[number])
+        for number, g in enumerate(groups)
     ]
 
 

@@ -1,8 +1,8 @@
 """The loader as a tf.data.Dataset."""
 
+import functools
 import itertools
 from collections.abc import Iterator
-from contextlib import closing
 from typing import Any
 
 import pyarrow as pa
@@ -18,9 +18,7 @@ def tf_dataset(loader: Loader, rank: Shard, first_epoch: int) -> tf.data.Dataset
     epochs = itertools.count(first_epoch)
 
     def generate() -> Iterator[dict[str, Any]]:
-        with closing(loader.batches(next(epochs), rank, Shard())) as batches:
-            for batch in batches:
-                yield {column.name: _convert(column, batch[column.name]) for column in loader.columns}
+        return loader.batches(next(epochs), rank, Shard(), 0, lambda column: functools.partial(_convert, column))
 
     dataset = tf.data.Dataset.from_generator(generate, output_signature=signature)
     return dataset.apply(tf.data.experimental.assert_cardinality(len(loader.steps(rank))))

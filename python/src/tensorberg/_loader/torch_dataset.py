@@ -141,12 +141,10 @@ def _own_worker() -> Shard:
 
 
 def _torch_batches(loader: Loader, rank: Shard, progress: _Pass) -> Generator[Batch, None, None]:
-    converters = {column.name: _converter(column) for column in loader.columns}
-    with closing(loader.batches(progress.epoch, rank, progress.worker, progress.done)) as batches:
+    with closing(loader.batches(progress.epoch, rank, progress.worker, progress.done, _converter)) as batches:
         for batch in batches:
-            converted = {name: convert(batch[name]) for name, convert in converters.items()}
             progress.done += 1
-            yield converted
+            yield batch
 
 
 def _converter(column: Column) -> Callable[[Any], Any]:

@@ -11,6 +11,7 @@ from pyiceberg.types import BinaryType, NestedField, StringType
 
 from tensorberg._format.tensor_type import is_tensor
 from tensorberg._read.files import STREAM_BUFFER, FileRef, Footer
+from tensorberg._read.float_lists import uniform_length
 from tensorberg._read.projection import leaves
 from tensorberg._read.source import Source
 
@@ -22,11 +23,15 @@ _SAMPLE_ROWS = 64
 
 
 class Estimate(NamedTuple):
-    """Bytes of a row group: decoded in the loader, compressed in the file, and held by an open reader."""
+    """Bytes of a row group: decoded in the loader, compressed in the file, and held by an open reader.
+
+    `levels` tells whether the reader also holds Parquet's levels for most of what it decodes.
+    """
 
     decoded: int
     stored: int
     cursor: int
+    levels: bool
 
 
 class Estimator:
@@ -39,15 +44,18 @@ class Estimator:
         columns = self._source.columns.stored.fields
         if footer.parquet is None:
             decoded = sum(self._decoded(column, file.rows, [], file.format) for column in columns)
-            return [Estimate(decoded, decoded, decoded)]
+            return [Estimate(decoded, decoded, decoded, True)]
         located = [(column, footer.columns(Schema(column)).values()) for column in columns]
         estimates = []
-        for group in map(footer.parquet.row_group, range(footer.parquet.num_row_groups)):
+        for number in range(footer.parquet.num_row_groups):
+            group = footer.parquet.row_group(number)
             chunks = [(column, [group.column(p) for p in positions]) for column, positions in located]
             every = [chunk for _, parts in chunks for chunk in parts]
             decoded = sum(self._decoded(column, group.num_rows, parts, file.format) for column, parts in chunks)
             stored = sum(chunk.total_compressed_size for chunk in every)
-            estimates.append(Estimate(max(decoded, group.num_rows), stored, sum(map(_cursor_bytes, every))))
+            lengths = (uniform_length(footer.parquet, number, p) for _, positions in located for p in positions)
+            levels = 2 * 4 * group.num_rows * sum(filter(None, lengths)) < decoded
+            estimates.append(Estimate(max(decoded, group.num_rows), stored, sum(map(_cursor_bytes, every)), levels))
         return estimates
 
     def _decoded(self, column: NestedField, rows: int, chunks: list[pq.ColumnChunkMetaData], file_format: str) -> int:

@@ -60,6 +60,7 @@ class RowGroup:
     decoded_bytes: int
     stored_bytes: int
     cursor_bytes: int
+    holds_levels: bool
     sort_position: float
 
     def mask(self) -> Mask | None:

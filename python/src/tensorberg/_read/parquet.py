@@ -55,6 +55,9 @@ class ParquetReader:
             metadata=self.metadata,
             pre_buffer=not self.buffer,
             buffer_size=self.buffer,
+            # The types that PyIceberg uses, so that most columns need no conversion.
+            binary_type=pa.large_binary(),
+            list_type=pa.LargeListType,
         )
         paths = [self.metadata.schema.column(position).path for position in positions]
         for batch in reader.iter_batches(self.rows, list(self.groups), paths, use_threads=False):

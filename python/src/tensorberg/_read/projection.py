@@ -85,6 +85,8 @@ class Projection:
         if wanted.is_primitive:
             # Older table formats keep microseconds, though an imported file may hold nanoseconds.
             return array if array.type == target else array.cast(target, safe=not pa.types.is_timestamp(target))
+        if isinstance(wanted, ListType) and wanted.element_type.is_primitive and array.type == target:
+            return array
         mask = array.is_null() if array.null_count else None
         if isinstance(wanted, StructType) and isinstance(stored, StructType):
             children = self._fields(array.field, len(array), wanted, stored, target, given)
