@@ -12,6 +12,7 @@
     <module>tensor-type</module>
     <module>lsh-core</module>
     <module>spark-ext</module>
+    <module>src/test</module>
   </modules>
 
   <properties>
@@ -23,7 +24,8 @@
     <!-- The last releases of these two that run on JDK 17. -->
     <errorprone.version>2.42.0</errorprone.version>
     <google-java-format.version>1.28.0</google-java-format.version>
-    <!-- -Werror cannot be used, as javac 17 always warns about the incubating vector module. -->
+    <!-- -Werror cannot be used, as javac 17 always warns about the incubating vector module.
+         bin/test fails on any other warning. -->
     <errorprone.flags>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
   </properties>
 
@@ -50,6 +52,12 @@
         <groupId>org.apache.iceberg</groupId>
         <artifactId>iceberg-spark-runtime-4.1_2.13</artifactId>
         <version>${iceberg.version}</version>
+      </dependency>
+      <!-- Spark's own. Maven would otherwise pick an older one from a library of Spark ML. -->
+      <dependency>
+        <groupId>org.scala-lang</groupId>
+        <artifactId>scala-library</artifactId>
+        <version>2.13.17</version>
       </dependency>
       <dependency>
         <groupId>org.xerial</groupId>

@@ -81,6 +81,12 @@
               <minimizeJar>true</minimizeJar>
               <filters>
                 <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>**/module-info.class</exclude>
+                  </excludes>
+                </filter>
+                <filter>
                   <artifact>io.tensorberg:*</artifact>
                   <includes>
                     <include>**</include>

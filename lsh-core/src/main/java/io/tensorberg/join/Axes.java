@@ -12,6 +12,7 @@ import java.util.SplittableRandom;
  *
  * @param skew a bound on how far rounding has left the vectors from being orthonormal
  */
+@SuppressWarnings("ArrayRecordComponent")
 record Axes(float[][] vectors, double skew) {
   private static final Kernels KERNELS = Kernels.get();
   private static final int ITERATIONS = 2;

@@ -76,7 +76,7 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
         approximate(
             pairing,
             trial.quick(),
-            rows -> Sketch.of(rows == pairing ? space : new DenseSpace(rows)),
+            rows -> Sketch.of(rows.equals(pairing) ? space : new DenseSpace(rows)),
             rowNanos,
             space.checkNanos());
     return trial.improve(approximate);

@@ -23,7 +23,7 @@ final class Overlaps {
         // A self-join's matrix must be symmetric, whichever way a bound rounds.
         row.set(
             r,
-            left == right && r < l
+            (left == right && r < l)
                 ? partners.get(r).get(l)
                 : pruning.mayMatch(left.totals.get(l).extent(), right.totals.get(r).extent()));
       }

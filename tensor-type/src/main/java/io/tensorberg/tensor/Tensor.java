@@ -166,6 +166,7 @@ public final class Tensor {
   }
 
   @Override
+  @SuppressWarnings("InconsistentHashCode") // equals reads the same fields, through Distances.
   public int hashCode() {
     int hash = dim;
     for (int i = 0; i < values.length; i++) {

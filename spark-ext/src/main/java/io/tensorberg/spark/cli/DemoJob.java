@@ -36,7 +36,7 @@ final class DemoJob extends Job {
       """
       SELECT a.id AS a, b.id AS b, tensor_distance(a.words, b.words) AS distance
       FROM demo.speeches a JOIN demo.speeches b
-      ON tensor_distance(a.words, b.words) < 0.3 AND a.id < b.id""";
+      ON tensor_distance(a.words, b.words) < 0.5 AND a.id < b.id""";
 
   @Override
   int run(SparkSession spark) throws IOException {

@@ -3,7 +3,6 @@ package io.tensorberg.spark.cli;
 import java.util.Objects;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.AnalysisException;
-import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,9 +20,7 @@ final class Errors {
       cause = cause.getCause();
     }
     String message = Objects.requireNonNullElse(cause.getMessage(), "").strip();
-    if (cause instanceof ParseException) {
-      return "Error: " + message;
-    }
+
     boolean plain = cause instanceof SparkThrowable || cause instanceof IllegalArgumentException;
     String line =
         (cause instanceof AnalysisException analysis ? analysis.getSimpleMessage() : message);

@@ -45,8 +45,7 @@ abstract class Job implements Callable<Integer> {
             : Sessions.open(
                 Sessions.embedded(Objects.requireNonNullElse(lake, Path.of("lake")))
                     .setIfMissing(
-                        "spark.ui.showConsoleProgress",
-                        Boolean.toString(System.console() != null)));
+                        "spark.ui.showConsoleProgress", Boolean.toString(Sessions.TERMINAL)));
     try {
       return run(spark);
     } finally {

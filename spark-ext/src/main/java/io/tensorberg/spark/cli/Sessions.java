@@ -15,6 +15,9 @@ public final class Sessions {
   /** Whether bin/tensorberg started this JVM. */
   static final boolean EMBEDDED = Boolean.getBoolean("tensorberg.embedded");
 
+  /** Whether it did so from a terminal. */
+  static final boolean TERMINAL = Boolean.getBoolean("tensorberg.terminal");
+
   private static final String EXTENSIONS = "spark.sql.extensions";
   private static final String ICEBERG =
       "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions";

@@ -8,10 +8,6 @@ import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.jline.reader.EndOfFileException;
-import org.jline.reader.LineReader;
-import org.jline.reader.LineReaderBuilder;
-import org.jline.reader.UserInterruptException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -45,7 +41,7 @@ final class SqlJob extends Job {
         throw new IllegalArgumentException("Cannot read the file " + file);
       }
       statements = Script.decode(Files.readAllBytes(file), file.toString());
-    } else if (statements == null && !Boolean.getBoolean("tensorberg.terminal")) {
+    } else if (statements == null && !Sessions.TERMINAL) {
       statements = Script.decode(System.in.readAllBytes(), "The input");
     }
   }
@@ -53,7 +49,8 @@ final class SqlJob extends Job {
   @Override
   int run(SparkSession spark) {
     if (statements == null) {
-      prompt(spark);
+      progress("End a statement with ; and leave with exit or Ctrl-D");
+Prompt.run(statement -> execute(spark, statement), spark.sparkContext()::cancelAllJobs, err());
     } else {
       Script.of(statements).all().forEach(statement -> execute(spark, statement));
     }
@@ -74,33 +71,5 @@ final class SqlJob extends Job {
     return ((org.apache.spark.sql.classic.Dataset<Row>) rows)
         .showString(count, 0, false)
         .stripTrailing();
-  }
-
-  private void prompt(SparkSession spark) {
-    LineReader reader =
-        LineReaderBuilder.builder().option(LineReader.Option.DISABLE_EVENT_EXPANSION, true).build();
-    reader
-        .getTerminal()
-        .handle(
-            org.jline.terminal.Terminal.Signal.INT, signal -> spark.sparkContext().cancelAllJobs());
-    progress("End a statement with ; and leave with exit or Ctrl-D");
-    for (String pending = ""; ; ) {
-      try {
-        String line = reader.readLine(pending.isEmpty() ? "tensorberg> " : "          > ");
-        if (pending.isEmpty() && line.matches("(?i)\\s*(exit|quit)\\s*;?\\s*")) {
-          return;
-        }
-        Script script = Script.of(pending + line + "\n");
-        pending = script.rest();
-        script.complete().forEach(statement -> execute(spark, statement));
-      } catch (EndOfFileException e) {
-        return;
-      } catch (UserInterruptException e) {
-        pending = "";
-      } catch (Exception e) {
-        err().println(Errors.describe(e));
-        pending = "";
-      }
-    }
   }
 }

@@ -51,7 +51,10 @@ record ShownTable(SparkTable table) implements Table, SupportsMetadataColumns {
 
   @Override
   public Map<String, String> properties() {
-    return table.properties();
+    // Iceberg reports these as properties, and would store them as such if they were given back.
+    Map<String, String> properties = new HashMap<>(table.properties());
+    properties.keySet().removeAll(Set.of("current-snapshot-id", "format", "sort-order"));
+    return properties;
   }
 
   @Override

@@ -79,6 +79,8 @@ public final class FunctionCatalog {
           }
           return Trees.checked(() -> builder.apply(Scala.list(arguments)));
         };
+    // Spark counts an injected function as temporary, and lets no stored view call one of those.
+    FunctionRegistry.builtin().registerFunction(new FunctionIdentifier(name), info, checked);
     extensions.injectFunction(new Tuple3<>(new FunctionIdentifier(name), info, checked));
   }
 }

@@ -11,6 +11,7 @@ final class Marks {
   private final Int2ObjectMap<BitSet> pieces = new Int2ObjectOpenHashMap<>();
 
   /** What a task sends on about one piece. These bits are all that a join exchanges. */
+  @SuppressWarnings("ArrayRecordComponent")
   record OfPiece(boolean left, int piece, long[] words) implements Serializable {}
 
   void set(Loaded block, int row) {

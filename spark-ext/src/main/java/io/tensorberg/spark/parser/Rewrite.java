@@ -29,12 +29,11 @@ final class Rewrite {
   Rewrite(String original) {
     this.original = original;
     tokens = new Tokens(original);
-    for (int t = 0; t < tokens.size(); t++) {
-      if (tokens.is(t, "tensor") && tokens.is(t + 1, "(") && isType(t)) {
+    for (int t = 0; t < tokens.size(); t++) { if (tokens.start(t) < copied) { continue; }
+ if (tokens.is(t, "tensor") && tokens.is(t + 1, "(") && isType(t)) {
         type(t);
       } else if (tokens.is(t, "nearest")) {
-        nearest(t);
-      }
+        nearest(t); } else if (tokens.is(t, "partitioned") && tokens.is(t + 1, "by") && tokens.is(t + 2, "(")) { providerFirst(t); }
     }
     rewritten.append(original, copied, original.length());
   }
@@ -47,7 +46,7 @@ final class Rewrite {
     boolean afterName =
         NAME.matcher(tokens.text(t - 1)).matches()
             && (tokens.is(t - 1, "as") || tokens.is(t - 2, "(", ",", "column", "columns"));
-    return afterName && !tokens.is(t - 1, "select", "with") && tokens.start(t) >= copied;
+    return afterName && !tokens.is(t - 1, "select", "with") ;
   }
 
   private void type(int t) {
@@ -79,7 +78,7 @@ final class Rewrite {
     if (!tokens.is(by, "by") || tokens.is(by - 1, "order", "group", "sort", "partitioned")) {
       return;
     }
-    if (scored && qualified) {
+    if (scored && qualified && tokens.start(t - 1) >= copied) {
       String k = by == t + 1 ? "1" : original.substring(tokens.start(t + 1), tokens.end(by - 1));
       boolean approximate = tokens.is(t - 1, "approx");
       boolean similarity = tokens.is(by + 1, "similarity");
@@ -91,6 +90,18 @@ final class Rewrite {
       throw error(
           tokens.start(t),
           "A NEAREST join reads: {EXACT | APPROX} NEAREST [k] BY {DISTANCE | SIMILARITY} score");
+    }
+  }
+
+  /** Spark wants USING before PARTITIONED BY, and we take either order. */
+  private void providerFirst(int t) {
+    int using = t + 3;
+    for (int depth = 1; depth > 0 && using < tokens.size(); using++) {
+      depth += tokens.is(using, "(") ? 1 : tokens.is(using, ")") ? -1 : 0;
+    }
+    if (tokens.is(using, "using") && using + 1 < tokens.size() ) {
+      replace(t, t, "USING " + tokens.text(using + 1) + " " + tokens.text(t));
+      replace(using, using + 1, "");
     }
   }
 

@@ -1,0 +1,136 @@
+package io.tensorberg.e2e;
+
+import static io.tensorberg.e2e.Lake.assertFails;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
+import static io.tensorberg.e2e.Lake.sql;
+import static io.tensorberg.e2e.Lake.value;
+import static io.tensorberg.e2e.Lake.with;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.apache.spark.ml.linalg.SQLDataTypes;
+import org.apache.spark.ml.linalg.Vectors;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FunctionsTest {
+  @Test
+  void theTestsRunOnThePackagedJar() throws IOException {
+    try (ZipFile jar = new ZipFile(Lake.JAR.toFile())) {
+      assertThat(jar.stream().map(ZipEntry::getName).filter(name -> name.endsWith(".class")))
+          .allMatch(name -> name.startsWith("io/tensorberg/"));
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          tensor_distance(array(0, 0), array(3, z + 4))                             | 5.0
+          tensor_distance(array(3e19, 4e19 + z), array(3e19, 4e19), 'Cosine')       | 0.0
+          tensor_distance(array(0, z), array(1, 2), 'cosine')                       | null
+          tensor_distance(array(0, z), array(0, 0), 'jaccard')                      | null
+          tensor_distance(NULL, array(z))                                           | null
+          tensor_distance(text_to_tensor('a b', 999 + z), text_to_tensor('a b c d e', 999), 'jaccard') | 0.6
+          tensor_distance(text_to_tensor('今天的天气真的非常好啊', 99999 + z), text_to_tensor('今天的天气真的非常好呀', 99999), 'jaccard') < 0.25 | true
+          tensor_dot(array(1L, 2L + z), array(0.5, 0.25))                           | 1.0
+          tensor_norm(sparse_tensor(1073741824, array(7, z), array(3, 4)))          | 5.0
+          tensor_to_array(tensor_normalize(array(z, -2F)))[1]                       | -1.0
+          tensor_dim(array_to_tensor(concat('[0.1, ', z, ']')))                     | 2
+          tensor_nnz(array(CAST(z AS tinyint), 1Y, 2Y))                             | 2
+          tensor_nnz(text_to_tensor('a b a b', 99999, 2 + z))                       | 2
+          array_to_tensor(array(0.1, 0.2 + z)) = array_to_tensor('[0.1, 0.2]')      | true
+          sparse_tensor(3, array(2, z), array(2, 1)) = array(1, 0, 2)               | true
+          CAST(array(1, z) AS tensor(dim=2, seed=1)) <=> CAST(array(1, -0.0D) AS tensor(dim=2, storage=sparse)) | true
+          CAST(array(1, z) AS tensor(dim=2)) IN (array(2, 0), array(1, 0))          | true
+          CAST(array(1, z) AS tensor(dim=2)) <> array(1, 1)                         | true
+          """)
+  void valuesWithAndWithoutGeneratedCode(String expression, String expected) {
+    String query = "SELECT " + expression + " FROM (SELECT CAST(id AS int) AS z FROM range(1))";
+    for (String mode : List.of("CODEGEN_ONLY", "NO_CODEGEN")) {
+      assertThat(with("spark.sql.codegen.factoryMode=" + mode, () -> rows(query)))
+          .containsExactly(expected);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      textBlock =
+          """
+          array_to_tensor(array(1, double('NaN')))       | position 1: NaN (must be finite)
+          array_to_tensor(array(float('-inf')))          | -Infinity (must be finite)
+          array_to_tensor(array(1e300))                  | too large for float32
+          array_to_tensor(array(1, NULL))                | position 1: NULL
+          array_to_tensor(array())                       | Invalid dim: 0
+          array_to_tensor(array('a'))                    | argument 1 takes an array of numbers
+          sparse_tensor(3, array(1, 1), array(1, 2))     | index 1 is repeated
+          sparse_tensor(3, array(4294967296), array(1))  | Invalid tensor index: 4294967296
+          sparse_tensor(1073741825, array(), array())    | between 1 and 1073741824
+          tensor_to_array(sparse_tensor(20000000, array(), array())) | 2^24
+          text_to_tensor('a', 10, 0)                     | Invalid ngram: 0
+          tensor_distance(array(1), array(1, 2))         | different dimensions: 1 and 2
+          tensor_distance(array(1), array(1), 'l2')      | euclidean, cosine, jaccard
+          tensor_distance(array(1), array(1), string(id)) | must be a constant
+          tensor_norm()                                  | Wrong number of arguments
+          """)
+  void badInputNamesTheCause(String expression, String message) {
+    assertFails("SELECT " + expression + " FROM range(1)", message);
+  }
+
+  @Test
+  void mlVectorsConvert() {
+    Row row =
+        RowFactory.create(
+            Vectors.dense(1, 0, 2), Vectors.sparse(3, new int[] {0, 2}, new double[] {1, 2}));
+    StructType schema =
+        new StructType().add("a", SQLDataTypes.VectorType()).add("b", SQLDataTypes.VectorType());
+    assertThat(
+            rows(
+                spark()
+                    .createDataFrame(List.of(row), schema)
+                    .selectExpr("array_to_tensor(a) = array_to_tensor(b)", "tensor_dot(a, b)")))
+        .containsExactly("true 5.0");
+  }
+
+  @Test
+  void theMetricFollowsTheColumn() {
+    sql("CREATE TABLE metrics (e tensor(dim=2), c tensor(dim=2, hash_func=simhash)) USING iceberg");
+    sql("INSERT INTO metrics VALUES (array(2, 0), array(2, 0))");
+    sql("CREATE VIEW metrics_view AS SELECT c AS v FROM metrics");
+    sql("CACHE TABLE metrics_cached AS SELECT c AS v FROM metrics");
+    String plain = "SELECT array_to_tensor(array(2, 0)) AS v";
+    for (String source :
+        List.of(
+            "metrics_view",
+            "metrics_cached",
+            "(" + plain + " UNION ALL SELECT c FROM metrics)",
+            "(WITH w AS (" + plain + " UNION ALL SELECT c FROM metrics) SELECT * FROM w)",
+            "(SELECT CASE WHEN e IS NULL THEN array_to_tensor(array(1, 1)) ELSE c END AS v FROM metrics)",
+            "(SELECT tensor_normalize(c) AS v FROM metrics)",
+            "(SELECT first(c) AS v FROM metrics)")) {
+      assertThat(rows("SELECT DISTINCT tensor_distance(array(0, 2), v) FROM " + source))
+          .as(source)
+          .containsExactly("1.0");
+    }
+    assertFails("SELECT tensor_distance(e, c) FROM metrics", "different metrics", "third argument");
+    assertFails(
+        "SELECT tensor_distance(e, array(1, 1)) FROM (SELECT e FROM metrics UNION ALL SELECT c FROM metrics)",
+        "different metrics");
+    assertFails(
+        "SELECT tensor_distance(if(e IS NULL, e, c), array(1, 1)) FROM metrics",
+        "different metrics");
+    assertThat(value("SELECT tensor_distance(e, c, 'euclidean') FROM metrics")).isEqualTo(0.0);
+  }
+}

@@ -1,0 +1,230 @@
+package io.tensorberg.e2e;
+
+import static io.tensorberg.e2e.Lake.assertFails;
+import static io.tensorberg.e2e.Lake.assertJoinAgrees;
+import static io.tensorberg.e2e.Lake.iceberg;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
+import static io.tensorberg.e2e.Lake.sql;
+import static io.tensorberg.e2e.Lake.value;
+import static io.tensorberg.e2e.Lake.with;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.join.DisjointSets;
+import io.tensorberg.spark.jobs.Components;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class JobsTest {
+  private static Lake.Outcome run(String line) {
+    return Lake.job(line.split(" ", -1));
+  }
+
+  private static String succeed(String line) {
+    Lake.Outcome outcome = run(line);
+    assertThat(outcome.status()).as(outcome.err()).isZero();
+    return outcome.out();
+  }
+
+  private static void fail(String line, String message) {
+    Lake.Outcome outcome = run(line);
+    assertThat(outcome.status()).isNotZero();
+    assertThat(outcome.err().lines().filter(text -> !text.startsWith("[")))
+        .singleElement()
+        .asString()
+        .contains(message);
+  }
+
+  private static void points(String table, String values) {
+    sql(
+        "CREATE TABLE IF NOT EXISTS %s (id string, emb tensor(dim=1)) USING iceberg PARTITIONED BY (bucket(3, emb))",
+        table);
+    sql(
+        "INSERT INTO %s SELECT string(x), array(x) FROM (SELECT explode(array(%s)) AS x)",
+        table, values);
+  }
+
+  @Test
+  void dedupGroupsChainsAndExtendsThem() {
+    points("chain", "0, 0.4, 0.8, 5, 1.6, 1.7");
+    String dedup = "dedup --table chain --threshold 0.5 --output chain_groups";
+    for (String tasks : List.of("1", "5")) {
+      assertThat(with("join.minTasks=" + tasks, () -> succeed(dedup + " --overwrite")))
+          .contains("3 to keep and 3 duplicates");
+      assertThat(rows("SELECT * FROM chain_groups"))
+          .containsExactly(
+              "0.0 0.0 true",
+              "0.4 0.0 false",
+              "0.8 0.0 false",
+              "1.6 1.6 true",
+              "1.7 1.6 false",
+              "5.0 5.0 true");
+    }
+    sql("ALTER TABLE chain CREATE TAG before");
+    points("chain", "1.2, 9.0");
+    fail(dedup.replace("0.5", "0.6") + " --since before", "--threshold 0.5");
+    succeed(dedup + " --since before --keep-by tensor_norm(emb)");
+    succeed("dedup --table chain --threshold 0.5 --output chain_full --keep-by tensor_norm(emb)");
+    assertThat(rows("SELECT * FROM chain_groups"))
+        .isEqualTo(rows("SELECT * FROM chain_full"))
+        .contains("1.7 0.0 true", "0.0 0.0 false");
+    fail(dedup + " --since before", "was made from snapshot");
+    sql("DELETE FROM chain WHERE id = '9.0'");
+    fail(dedup + " --since before", "changed or deleted");
+  }
+
+  @Test
+  void aMillionIdenticalRowsAreOneGroupWithoutTheirPairs() {
+    sql(
+        "CREATE TABLE copies USING iceberg AS SELECT id, CAST(array(1, 2) AS tensor(dim=2)) AS emb FROM range(1000000)");
+    assertThat(succeed("dedup --table copies --threshold 0.5 --output copies_groups"))
+        .contains("1 to keep and 999,999 duplicates");
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {0, 1000})
+  void componentsAreThoseOfUnionFind(long oneTaskEdges) {
+    Random random = new Random(1);
+    DisjointSets sets = new DisjointSets();
+    List<Row> edges = new ArrayList<>();
+    Set<Integer> nodes = new HashSet<>();
+    while (edges.size() < 150) {
+      int[] ends = random.ints(0, 250).distinct().limit(2).toArray();
+      sets.join(ends[0], ends[1]);
+      nodes.addAll(List.of(ends[0], ends[1]));
+      edges.add(RowFactory.create(ends[0], ends[1]));
+    }
+    assertThat(
+            rows(
+                Components.of(
+                    spark().createDataFrame(edges, StructType.fromDDL("x int, y int")),
+                    oneTaskEdges)))
+        .isEqualTo(nodes.stream().map(node -> node + " " + sets.find(node)).sorted().toList());
+  }
+
+  @Test
+  void simjoinSinceIsWhatTheFullJoinGained() {
+    Lake.clusters("job_source", 210, 6, 20, 1, 5);
+    Lake.vectors("growing", "dim=6", 3, "(SELECT * FROM job_source WHERE id < 200)");
+    String join = "simjoin --left growing --right growing --threshold 1 --output ";
+    succeed(join + "pairs_before");
+    long snapshot = iceberg("growing").currentSnapshot().snapshotId();
+    sql("INSERT INTO growing SELECT * FROM job_source WHERE id >= 200");
+    sql(
+        "CALL system.rewrite_data_files(table => 'default.growing', options => map('rewrite-all', 'true'))");
+    succeed(join + "pairs_after");
+    succeed(join + "pairs_gained --since " + snapshot);
+    assertThat(rows("SELECT * FROM pairs_gained"))
+        .isEqualTo(rows("SELECT * FROM pairs_after EXCEPT SELECT * FROM pairs_before"))
+        .hasSizeGreaterThan(10);
+    assertThat(succeed("tune --table growing --threshold 1"))
+        .contains(
+            "about %d pairs"
+                .formatted(value("SELECT count(*) FROM pairs_after WHERE left_id < right_id")),
+            "same-key",
+            "Recommended: emb tensor(dim=6");
+  }
+
+  @Test
+  void searchTakesNamesLiterally() {
+    sql("CREATE TABLE `odd-name` (`a.b``;--` int, `x'y` array<float>) USING iceberg");
+    sql("INSERT INTO `odd-name` VALUES (1, array(0)), (2, array(1)), (3, array(3))");
+    succeed(
+        "search --data `odd-name` --queries `odd-name` -k 2 --id a.b`;-- --column x'y --output found");
+    assertThat(rows("SELECT query_id, id, distance, rank FROM found WHERE query_id = 3"))
+        .containsExactly("3 2 2.0 2", "3 3 0.0 1");
+  }
+
+  @Test
+  void aMistakeIsOneLine() {
+    points("few", "1, 1");
+    String join = "simjoin --left few --right few --threshold 1 --output ";
+    fail(join + "few --overwrite", "also an input");
+    fail(join + "o --recall 2", "Invalid recall");
+    fail(join + "o --metric l2", "euclidean, cosine, jaccard");
+    fail(join + "o --id key", "no column key");
+    fail(join + "o --column id", "not a tensor");
+    fail(join + "o --since never", "snapshot or tag never");
+    fail(join + "o;DROP", "Syntax error");
+    fail(join.replace("few", "absent") + "o", "cannot be found");
+    fail(join.replace(" 1 ", " NaN ") + "o", "not a number");
+    fail("search --data few --queries few -k 100001 --output o", "between 1 and 100000");
+    fail("dedup --table few --threshold 1 --output o", "must be unique");
+    assertThat(spark().catalog().tableExists("o")).isFalse();
+    succeed(join + "taken");
+    fail(join + "taken", "--overwrite");
+    assertThat(succeed("dedup --help")).contains("--keep-by");
+  }
+
+  @Test
+  void checkFindsAndRepairsWhatOtherWritersLeft() {
+    Lake.clusters("job_source", 200, 6, 20, 1, 5);
+    Lake.vectors("shared", "dim=6, bucket_width=1", 30, "job_source");
+    Lake.vectors("foreign_keys", "dim=6, seed=9", 1, "job_source");
+    SparkSession other = Lake.withoutJar();
+    String value =
+        "named_struct('type', 1, 'size', 6, 'indices', NULL, 'values', array(%s), 'key', NULL, 'bucket', NULL, 'norm', NULL, 'version', %s, 'hash_id', NULL, 'num_buckets', NULL)";
+    other.sql(
+        "INSERT INTO shared SELECT id + 1000, 0, "
+            + value.formatted("id, 0, 0, 0, 0, 0", "NULL")
+            + " FROM range(5)");
+    other.sql(
+        "INSERT INTO shared SELECT id + 2000, c, emb FROM foreign_keys WHERE emb IS NOT NULL ORDER BY id LIMIT 7");
+    String join =
+        "SELECT a.id, b.id FROM shared a, shared b WHERE tensor_distance(a.emb, b.emb) < 1.1";
+    assertThat(assertJoinAgrees(join)).contains("1000 1001");
+    other.sql(
+        "UPDATE shared SET emb.values = array(2F, 0F, 0F, 0F, 0F, 0.5F) WHERE id = "
+            + value("SELECT min(id) FROM shared WHERE emb.type = 1"));
+
+    Lake.Outcome found = run("check --table shared");
+    assertThat(found.status()).isOne();
+    assertThat(found.out())
+        .contains("5 without a key", "1 with a stale key", "7 with another hash");
+    List<String> before = rows("SELECT file_path FROM default.shared.files");
+    assertThat(succeed("check --table shared --repair")).contains("Rewrote 3 files", "all sound");
+    assertThat(rows("SELECT file_path FROM default.shared.files").stream().filter(before::contains))
+        .hasSize(before.size() - 3);
+    assertJoinAgrees(join);
+
+    other.sql("INSERT INTO shared SELECT 3000, 0, " + value.formatted("1", "NULL"));
+    assertThat(run("check --table shared --repair").out())
+        .contains("1 malformed", "its size is not its length");
+    sql("DELETE FROM shared WHERE id = 3000");
+    other.sql("INSERT INTO shared SELECT 3000, 0, " + value.formatted("1, 1, 1, 1, 1, 1", "2"));
+    assertFails(join, "format version 2");
+    other.sql("ALTER TABLE shared ALTER COLUMN emb.key COMMENT 'tensorberg/7 anything'");
+    assertFails(join, "format version 7");
+    assertFails("INSERT INTO shared VALUES (1, 1, NULL)", "format version 7");
+  }
+
+  @Test
+  void sqlRunsScripts(@TempDir Path folder) throws IOException {
+    String script =
+        "-- a; comment\r\nSELECT 'a;é' /* ; */;;\r\nBEGIN SELECT CASE WHEN true THEN 41 + 1 END; END;\nSELECT 7";
+    for (Charset charset : List.of(StandardCharsets.UTF_8, StandardCharsets.UTF_16)) {
+      Path file = Files.writeString(folder.resolve("q.sql"), script, charset);
+      assertThat(Lake.job("sql", "-f", file.toString()).out()).contains("|a;é", "|42", "|7");
+    }
+    fail(
+        "sql -f " + Files.writeString(folder.resolve("q.sql"), script, StandardCharsets.ISO_8859_1),
+        "not UTF-8");
+    fail("sql -f " + folder, "Cannot read");
+  }
+}

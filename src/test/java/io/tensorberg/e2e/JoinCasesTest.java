@@ -1,0 +1,241 @@
+package io.tensorberg.e2e;
+
+import static io.tensorberg.e2e.Lake.assertFails;
+import static io.tensorberg.e2e.Lake.assertJoinAgrees;
+import static io.tensorberg.e2e.Lake.metric;
+import static io.tensorberg.e2e.Lake.oracle;
+import static io.tensorberg.e2e.Lake.plan;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
+import static io.tensorberg.e2e.Lake.sql;
+import static io.tensorberg.e2e.Lake.value;
+import static io.tensorberg.e2e.Lake.with;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class JoinCasesTest {
+  @BeforeAll
+  static void tables() {
+    Lake.clusters("source_a", 300, 12, 25, 0.6, 1);
+    Lake.clusters("source_b", 200, 12, 25, 0.6, 2);
+    Lake.vectors("a", "dim=12", 3, "source_a");
+    Lake.vectors("b", "dim=12", 3, "source_b");
+  }
+
+  private static long pairs(String type, String left, String right, String comparison) {
+    for (String[] side : new String[][] {{"l", left}, {"r", right}}) {
+      sql(
+          "CREATE OR REPLACE TABLE %s (emb tensor(%s)) USING iceberg PARTITIONED BY (bucket(16, emb))",
+          side[0], type);
+      sql("INSERT INTO %s SELECT explode(array(%s))", side[0], side[1]);
+    }
+    return assertJoinAgrees("SELECT 1 FROM l, r WHERE tensor_distance(l.emb, r.emb) " + comparison)
+        .size();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"dim=2, storage=dense", "dim=2, storage=sparse"})
+  void bordersAreExact(String type) {
+    assertThat(pairs(type, "array(0, 0)", "array(3, 4)", "< 5")).isZero();
+    assertThat(pairs(type, "array(0, 0)", "array(3, 4)", "<= 5")).isOne();
+    assertThat(
+            pairs(type + ", bucket_width=0.001", "array(0.001, 0)", "array(-0.001, 0)", "< 0.01"))
+        .isOne();
+    assertThat(pairs(type, "array(10000, 10000)", "array(10001, 10002)", "< 1")).isZero();
+    assertThat(
+            pairs(
+                type,
+                "array(3e38, 1), array(3e38, 1)",
+                "array(3e38, 1), array(3e38, 1), array(3e38, 1)",
+                "<= 0"))
+        .isEqualTo(6);
+  }
+
+  @Test
+  void emptyAndNullRows() {
+    String sets = "array(0, 0, 0), NULL, array(0, 1, 1), array(0, 1, 1)";
+    assertThat(pairs("dim=3, hash_func=minhash", sets, sets, "< 0.5")).isEqualTo(4);
+    String zero = "sparse_tensor(1000000, array(), array())";
+    assertThat(
+            pairs(
+                "dim=1000000", zero, zero + ", sparse_tensor(1000000, array(5), array(1))", "< 2"))
+        .isEqualTo(2);
+    assertThat(rows("SELECT emb.type, size(emb.values) FROM l")).containsExactly("0 0");
+    sql("CREATE OR REPLACE TABLE nothing (id int, emb tensor(dim=12)) USING iceberg");
+    for (String kind : List.of("INNER", "LEFT", "RIGHT", "FULL", "ANTI")) {
+      assertJoinAgrees(
+          "SELECT a.id FROM a " + kind + " JOIN nothing n ON tensor_distance(a.emb, n.emb) < 1");
+      assertJoinAgrees(
+          "SELECT n.id FROM nothing n " + kind + " JOIN a ON tensor_distance(a.emb, n.emb) < 1");
+    }
+    assertThat(
+            assertJoinAgrees(
+                "SELECT a.id, n.id FROM a LEFT JOIN nothing n EXACT NEAREST 2 BY DISTANCE tensor_distance(a.emb, n.emb)"))
+        .hasSize(300);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a, b WHERE DIST < 1.2",
+        "a JOIN b ON 1.2 > tensor_distance(b.emb, a.emb)",
+        "a JOIN b ON 1 - DIST > -0.2",
+        "a JOIN b ON DIST BETWEEN 1 AND 1.2",
+        "a, b WHERE DIST BETWEEN 1 AND 1.2",
+        "a, b WHERE DIST <= 0",
+        "a, b WHERE DIST < -1",
+        "a, b WHERE DIST < 1e9",
+        "a, b WHERE DIST < double('NaN')",
+        "a, b WHERE NOT (DIST >= 1.2)",
+        "a, b WHERE tensor_distance(a.emb, b.emb, 'cosine') < 0.2",
+        "a, b WHERE tensor_distance(a.emb, b.emb, 'jaccard') < 0.1",
+        "(SELECT a.id AS x, b.id AS y, DIST AS d FROM a, b) WHERE d < 1.2"
+      })
+  void formsOfTheThresholdTakeTheFastPlanWithNoExchange(String form) {
+    String columns = form.contains(" x,") ? "*" : "a.id, b.id, DIST";
+    String query =
+        ("SELECT " + columns + " FROM " + form).replace("DIST", "tensor_distance(a.emb, b.emb)");
+    assertJoinAgrees(query);
+    assertThat(plan(sql(query)))
+        .doesNotContain("Exchange")
+        .contains("BatchScan local.default.a", "BatchScan local.default.b");
+  }
+
+  @Test
+  void thresholdsFromElsewhere() {
+    String join = "SELECT a.id, b.id FROM a, b WHERE tensor_distance(a.emb, b.emb) < ";
+    List<String> expected = oracle(join + "1.2");
+    assertThat(assertJoinAgrees(join + "(SELECT max(c) * 0.4 FROM a)"))
+        .isEqualTo(expected)
+        .isNotEmpty();
+    Dataset<Row> bound = spark().sql(join + ":d", Map.of("d", 1.2));
+    Dataset<Row> left = spark().table("a");
+    Dataset<Row> right = spark().table("b");
+    Dataset<Row> framed =
+        left.join(
+                right,
+                functions
+                    .call_function("tensor_distance", left.col("emb"), right.col("emb"))
+                    .lt(1.2))
+            .select(left.col("id"), right.col("id"));
+    sql(
+        "CREATE VIEW all_pairs AS SELECT a.id AS x, b.id AS y, tensor_distance(a.emb, b.emb) AS d FROM a, b");
+    for (Dataset<Row> result :
+        List.of(bound, framed, sql("SELECT x, y FROM all_pairs WHERE d < 1.2"))) {
+      assertThat(plan(result)).contains("TensorSortMergeJoin").doesNotContain("tensor_distance");
+      assertThat(rows(result)).isEqualTo(expected);
+    }
+    assertThat(rows(join + "NULL")).isEmpty();
+    String mean =
+        "SELECT a.c, max(tensor_distance(a.emb, b.emb)) FROM a, b WHERE tensor_distance(a.emb, b.emb) < 1.2 GROUP BY 1";
+    assertJoinAgrees(mean);
+    assertThat(plan(sql(mean))).doesNotContain("tensor_distance(emb#");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"DIST < 1 OR a.id = b.id", "NOT (DIST < 3)", "DIST > 3", "DIST < a.c"})
+  void otherConditionsAreLeftToSpark(String condition) {
+    String query =
+        "SELECT count(*) FROM a, b WHERE "
+            + condition.replace("DIST", "tensor_distance(a.emb, b.emb)");
+    assertThat(plan(sql(query))).doesNotContain("TensorSortMergeJoin");
+    assertThat(rows(query)).isEqualTo(oracle(query)).doesNotContain("0");
+  }
+
+  @Test
+  void differentHashFunctionsAreExactAndExplained() {
+    Lake.vectors("reseeded", "dim=12, seed=1, bucket_width=2", 5, "source_b");
+    String query = "SELECT a.id, b.id FROM a, reseeded b WHERE tensor_distance(a.emb, b.emb) < 1.2";
+    assertJoinAgrees(query);
+    assertThat(plan(sql(query)))
+        .contains("metric=euclidean, threshold=1.2, recall=1", "the hash functions differ")
+        .doesNotContain("Exchange");
+    assertFails(
+        query.replace("SELECT", "SELECT /*+ RECALL('same-key') */"),
+        "needs one hash function",
+        "seed=1");
+  }
+
+  @Test
+  void wellSeparatedClustersPruneMostBucketPairs() {
+    for (int side = 0; side < 2; side++) {
+      Lake.clusters("apart", 1500, 16, 40, 100, side);
+      Lake.vectors("apart" + side, "dim=16, bucket_width=20", 256, "apart");
+    }
+    String query =
+        "SELECT a.id, b.id FROM apart0 a, apart1 b WHERE tensor_distance(a.emb, b.emb) < 1.2";
+    Dataset<Row> result = sql(query);
+    List<String> found = rows(result);
+    assertThat(found).isEqualTo(oracle(query)).isNotEmpty();
+    assertThat(metric(result, "bucketPairsPruned"))
+        .isGreaterThan(4 * metric(result, "bucketPairsKept"));
+    assertThat(metric(result, "matches"))
+        .isEqualTo(found.size())
+        .isLessThanOrEqualTo(metric(result, "candidates"));
+
+    Dataset<Row> few =
+        sql(query + " AND b.emb.bucket = (%s)", value("SELECT max(emb.bucket) FROM apart1"));
+    assertThat(rows(few)).isNotEmpty();
+    assertThat(metric(few, "rowsRead")).isLessThan(1000);
+
+    String probe =
+        (String) value("SELECT to_json(tensor_to_array(emb)) FROM apart1 WHERE emb IS NOT NULL");
+    String search =
+        "SELECT id FROM apart0 WHERE tensor_distance(emb, array_to_tensor('" + probe + "')) < 2";
+    assertThat(rows(search)).isEqualTo(oracle(search)).isNotEmpty();
+    assertThat(with("spark.sql.maxMetadataStringLength=999", () -> plan(sql(search))))
+        .containsPattern("TensorSearch.*files=\\d/\\d\\d\\)");
+  }
+
+  @Test
+  void oneHotKeySpreadsOverTasks() {
+    sql(
+        "CREATE TABLE hot (id int, emb tensor(dim=4)) USING iceberg PARTITIONED BY (bucket(4, emb))");
+    sql("INSERT INTO hot SELECT id, array(1, 2, 3, 4) FROM range(2000)");
+    String join = " FROM hot a JOIN hot b ON tensor_distance(a.emb, b.emb) < 0.1 AND a.id < b.id";
+    for (String recall : List.of("1", "0.9", "same-key")) {
+      Dataset<Row> count = sql("SELECT /*+ RECALL('" + recall + "') */ count(*)" + join);
+      assertThat(rows(count)).containsExactly("1999000");
+      assertThat(plan(count)).contains("self-join").doesNotContain("tasks=1,");
+      assertThat(metric(count, "matches")).isEqualTo(1_999_000 + 2000);
+    }
+    for (int file = 1; file < 4; file++) {
+      sql("INSERT INTO hot SELECT id + %d, array(1, 2, 3, 4) FROM range(10)", 2000 * file);
+    }
+    assertThat(sql("SELECT a.id, count(*)" + join + " GROUP BY a.id").count()).isEqualTo(2029);
+  }
+
+  @Test
+  void joinsFeedRowLevelChanges() {
+    for (String mode : List.of("copy-on-write", "merge-on-read")) {
+      Lake.vectors("changed", "dim=12", 3, "source_a");
+      sql(
+          "ALTER TABLE changed SET TBLPROPERTIES ('write.delete.mode'='%1$s', 'write.merge.mode'='%1$s')",
+          mode);
+      String near = "EXISTS (SELECT 1 FROM b WHERE tensor_distance(t.emb, b.emb) < 1)";
+      List<String> kept = oracle("SELECT id FROM changed t WHERE " + near);
+      String delete = "DELETE FROM changed t WHERE NOT " + near;
+      assertThat((String) with("recall=same-key", () -> value("EXPLAIN " + delete)))
+          .contains("recall=1")
+          .doesNotContain("same-key");
+      with("recall=same-key", () -> sql(delete));
+      assertThat(rows("SELECT id FROM changed")).isEqualTo(kept).hasSizeBetween(1, 299);
+
+      String merge =
+          "MERGE INTO changed t USING a s ON tensor_distance(t.emb, s.emb) <= 0 AND t.id = s.id WHEN MATCHED THEN UPDATE SET c = -1 WHEN NOT MATCHED THEN INSERT *";
+      assertThat((String) value("EXPLAIN " + merge)).contains("TensorSortMergeJoin");
+      sql(merge);
+      assertThat(rows("SELECT count(*), count_if(c = -1) FROM changed"))
+          .containsExactly("300 " + kept.size());
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package io.tensorberg.e2e;
+
+import static io.tensorberg.e2e.Lake.assertFails;
+import static io.tensorberg.e2e.Lake.assertJoinAgrees;
+import static io.tensorberg.e2e.Lake.plan;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
+import static io.tensorberg.e2e.Lake.sql;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class NearestTest {
+  private static final String BY = " BY DISTANCE tensor_distance(q.emb, d.emb)";
+
+  @BeforeAll
+  static void tables() {
+    sql(
+        "CREATE TABLE line (id int, emb tensor(dim=2)) USING iceberg PARTITIONED BY (bucket(4, emb))");
+    sql("INSERT INTO line SELECT id, if(id < 3, NULL, array(id, 0)) FROM range(1000)");
+    sql("CREATE TABLE probes (id int, emb tensor(dim=2)) USING iceberg");
+    sql("INSERT INTO probes VALUES (1, array(0, 0)), (2, array(500.2, 0)), (3, NULL)");
+  }
+
+  @Test
+  void oneQueryIsOnePassWithOneDistanceARow() {
+    String top = "SELECT id FROM line %s ORDER BY tensor_distance(emb, array(0, 0)) %s LIMIT %d";
+    assertThat(rows(top, "", "NULLS LAST", 3)).containsExactly("3", "4", "5");
+    assertThat(rows(top, "", "", 3)).containsExactly("0", "1", "2");
+    assertThat(rows(top, "WHERE id >= 990", "NULLS LAST", 10)).hasSize(10);
+    assertThat(plan(sql(top, "", "NULLS LAST", 3)))
+        .contains("TakeOrderedAndProject")
+        .containsOnlyOnce("tensor_distance")
+        .doesNotContain("Exchange");
+  }
+
+  @Test
+  void manyQueries() {
+    String pairs = "SELECT q.id, d.id FROM probes q ";
+    assertThat(assertJoinAgrees(pairs + "JOIN line d EXACT NEAREST 3" + BY))
+        .containsExactly("1 3", "1 4", "1 5", "2 499", "2 500", "2 501");
+    assertThat(assertJoinAgrees(pairs + "left outer join line d approx nearest" + BY))
+        .containsExactly("1 3", "2 500", "3 null");
+    assertThat(assertJoinAgrees(pairs + "JOIN line d EXACT NEAREST 3" + BY + " WHERE d.id % 2 = 0"))
+        .containsExactly("1 4", "2 500");
+    assertThat(
+            assertJoinAgrees(
+                pairs + "JOIN (SELECT * FROM line WHERE id > 900) d EXACT NEAREST" + BY))
+        .containsExactly("1 901", "2 901");
+    assertThat(
+            rows(
+                pairs
+                    + "JOIN line d EXACT NEAREST BY SIMILARITY tensor_dot(q.emb, d.emb) WHERE q.id = 2"))
+        .containsExactly("2 999");
+    assertThat(
+            rows(
+                pairs + "LEFT JOIN line d EXACT NEAREST BY DISTANCE abs(q.id - coalesce(d.id, 0))"))
+        .containsExactly("1 1", "2 2", "3 3");
+    assertThat(sql("SELECT * FROM probes q JOIN line d EXACT NEAREST" + BY).columns())
+        .containsExactly("id", "emb", "id", "emb");
+    assertThat(rows(spark().sql(pairs + "JOIN line d EXACT NEAREST :k" + BY, Map.of("k", 2))))
+        .hasSize(4);
+    sql("CREATE VIEW neighbours AS SELECT d.id FROM probes q JOIN line d EXACT NEAREST 2" + BY);
+    assertThat(
+            rows(
+                "WITH n AS (SELECT * FROM neighbours) SELECT id FROM line WHERE id IN (SELECT * FROM n)"))
+        .containsExactly("3", "4", "500", "501");
+  }
+
+  @Test
+  void noVectorCrossesTheNetwork() {
+    String plan =
+        plan(
+            sql(
+                "SELECT q.id, d.id, tensor_distance(d.emb, q.emb) FROM probes q JOIN line d APPROX NEAREST 3"
+                    + BY));
+    assertThat(plan).contains("k=3, recall=0.95").containsOnlyOnce("Exchange");
+    assertThat(plan.substring(0, plan.indexOf("TensorNearestJoin"))).doesNotContain("emb#");
+  }
+
+  @Test
+  void mistakesAreNamed() {
+    String from = "SELECT 1 FROM probes q ";
+    assertFails(from + "JOIN line d EXACT NEAREST 100001" + BY, "between 1 and 100000");
+    assertFails(from + "JOIN line d EXACT NEAREST 0" + BY, "between 1 and 100000");
+    assertFails(from + "JOIN line d EXACT NEAREST 2.5" + BY, "Invalid k");
+    assertFails(from + "JOIN line d NEAREST 3" + BY, "{EXACT | APPROX}");
+    assertFails(from + "FULL JOIN line d EXACT NEAREST 3" + BY, "INNER or LEFT OUTER");
+  }
+}
