@@ -39,8 +39,7 @@ def spark(spark_lake):
     config = {
         "spark.master": "local[2]",
         "spark.driver.memory": "2g",
-        "spark.ui.enabled": False,
-        "spark.sql.shuffle.partitions": 2,
+        "spark.ui.showConsoleProgress": False,
     }
     session = tensorberg.spark_session(spark_lake, config)
     yield session

@@ -38,8 +38,10 @@ class Lake:
 def local_catalog(lake: str | os.PathLike[str] = "lake") -> Catalog:
     """Opens the embedded lake in PyIceberg, creating it and its `default` namespace if needed."""
     from pyiceberg.catalog.sql import SqlCatalog
+    from sqlalchemy import URL
 
     paths = Lake.at(lake)
-    catalog = SqlCatalog(CATALOG_NAME, uri=f"sqlite:///{paths.database}", warehouse=paths.warehouse)
+    uri = URL.create("sqlite", database=str(paths.database), query={"timeout": "30"}).render_as_string()
+    catalog = SqlCatalog(CATALOG_NAME, uri=uri, warehouse=paths.warehouse)
     catalog.create_namespace_if_not_exists("default")
     return catalog

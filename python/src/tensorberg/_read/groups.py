@@ -61,8 +61,12 @@ def read_all(readers: Iterable[GroupReader]) -> Iterator[pa.RecordBatch]:
     with ThreadPoolExecutor(_BULK_THREADS, "tensorberg-read") as pool:
         pending: deque[Future[list[pa.RecordBatch]]] = deque()
         for reader in readers:
-            pending.append(pool.submit(list[pa.RecordBatch], reader))
+            pending.append(pool.submit(_batches, reader))
             if len(pending) > _BULK_THREADS:
                 yield from pending.popleft().result()
         for future in pending:
             yield from future.result()
+
+
+def _batches(reader: GroupReader) -> list[pa.RecordBatch]:
+    return list(reader)

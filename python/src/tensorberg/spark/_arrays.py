@@ -52,7 +52,7 @@ def _dense(vectors: Vectors) -> pa.ChunkedArray:
     chunks = (
         pa.FixedSizeListArray.from_arrays(rows.toarray().reshape(-1), vectors.dim) for rows, _ in vectors.chunks()
     )
-    return pa.chunked_array([chunk.cast(_DENSE) for chunk in chunks], _DENSE)
+    return pa.chunked_array([chunk.cast(_DENSE) for chunk in chunks] or [pa.array([], _DENSE)])
 
 
 def _sparse(vectors: Vectors) -> pa.ChunkedArray:
@@ -61,4 +61,4 @@ def _sparse(vectors: Vectors) -> pa.ChunkedArray:
         offsets = pa.array(rows.indptr, pa.int32())
         lists = [pa.ListArray.from_arrays(offsets, part) for part in (pa.array(rows.indices, pa.int32()), rows.data)]
         chunks.append(pa.StructArray.from_arrays(lists, fields=list(_SPARSE)))
-    return pa.chunked_array(chunks, _SPARSE)
+    return pa.chunked_array(chunks or [pa.array([], _SPARSE)])

@@ -105,7 +105,7 @@ def dedup(
         column: The tensor column. By default the only one.
         metric: By default that of the tensor column.
         recall: The least chance of finding each pair, or "same-key".
-        keep_by: A SQL expression that chooses the row to keep in each group, as the job's `--keep-by` does.
+        keep_by: A SQL expression. Each group keeps the row where it is greatest, and then that of least id.
     """
     jvm = df.sparkSession._jvm
     assert jvm is not None

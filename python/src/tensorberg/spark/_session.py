@@ -74,6 +74,7 @@ def _lake_settings(lake: Lake, uri: str) -> dict[str, Any]:
         f"{_CATALOG}.uri": uri,
         f"{_CATALOG}.warehouse": lake.warehouse,
         f"{_CATALOG}.jdbc.schema-version": "V1",
+        f"{_CATALOG}.jdbc.busy_timeout": "30000",
         f"{_CATALOG}.default-namespace": "default",
         # So that Spark sees what PyIceberg has just committed.
         f"{_CATALOG}.cache-enabled": "false",
@@ -83,8 +84,14 @@ def _lake_settings(lake: Lake, uri: str) -> dict[str, Any]:
 
 
 def _local_defaults() -> dict[str, str]:
-    """One process is driver and executor, and Spark's default of 1 GB would be the limit on every join."""
-    settings = {"spark.app.name": "tensorberg"}
+    settings = {
+        "spark.app.name": "Tensorberg",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": str(os.cpu_count() or 1),
+    }
+    # One process is driver and executor, and Spark's default of 1 GB would be the limit on every join.
     if hasattr(os, "sysconf"):
         quarter = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4 // 2**20
         settings["spark.driver.memory"] = f"{max(1024, min(quarter, 16_384))}m"
