@@ -12,6 +12,7 @@
     <module>tensor-type</module>
     <module>lsh-core</module>
     <module>spark-ext</module>
+    <module>bench</module>
     <module>src/test</module>
   </modules>
 
@@ -184,7 +185,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>-Xplugin:ErrorProne ${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.tensorberg -XepOpt:NullAway:ExternalInitAnnotations=picocli.CommandLine.Command,org.openjdk.jmh.annotations.State</arg>
+                    <arg>-Xplugin:ErrorProne ${errorprone.flags} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.tensorberg -XepOpt:NullAway:CustomInitializerAnnotations=org.openjdk.jmh.annotations.Setup -XepOpt:NullAway:ExternalInitAnnotations=picocli.CommandLine.Command -XepOpt:NullAway:ExcludedFieldAnnotations=org.openjdk.jmh.annotations.Param</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

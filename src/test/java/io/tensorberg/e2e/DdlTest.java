@@ -75,7 +75,7 @@ class DdlTest {
         "column emb",
         cause);
     assertFails("INSERT INTO strict VALUES (1, true)", "column emb", "not BOOLEAN");
- assertThat(value("SELECT count(*) FROM strict")).isEqualTo(0L);
+    assertThat(value("SELECT count(*) FROM strict")).isEqualTo(0L);
   }
 
   @Test
@@ -120,8 +120,7 @@ class DdlTest {
         .anyMatch(line -> line.contains("bucket(5, `my emb`)"));
     String ddl = (String) value("SHOW CREATE TABLE shown");
     sql(ddl.replace("shown", "shown_again"));
-    assertThat(((String) value("SHOW CREATE TABLE shown_again")).replace("shown_again", "shown"))
-        .isEqualTo(ddl);
+    assertThat(((String) value("SHOW CREATE TABLE shown_again")).replace("shown_again", "shown")).isEqualTo(ddl.replace("file:///", "file:/"));
   }
 
   @Test

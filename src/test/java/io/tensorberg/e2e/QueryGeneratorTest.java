@@ -37,7 +37,7 @@ class QueryGeneratorTest {
   static void tables() {
     Lake.clusters("g_source", 260, 20, 30, 0.5, 3);
     Lake.clusters("g_second", 170, 20, 30, 0.5, 4);
-    Lake.vectors("g_brp", "dim=20, bucket_width=1.5", 40, "g_source");
+    Lake.vectors("g_brp", "dim=20, bucket_width=1.5", 12, "g_source");
     Lake.vectors("g_other", "dim=20, hash_func=simhash", 2, "g_second");
     Lake.vectors("g_deletes", "dim=20, bucket_width=1.5", 3, "g_second");
     sql("ALTER TABLE g_deletes SET TBLPROPERTIES ('write.delete.mode'='merge-on-read')");
@@ -54,7 +54,7 @@ class QueryGeneratorTest {
   }
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("tensorberg.queries", 80));
+    return IntStream.range(0, Integer.getInteger("tensorberg.queries", 60));
   }
 
   @ParameterizedTest

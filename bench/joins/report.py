@@ -1,0 +1,62 @@
+"""Turns saved results into the tables and the chart of docs/benchmarks.md."""
+
+import re
+from itertools import groupby
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from results import Result
+
+HEADER = (
+    "| Job | Engine | Seconds (range) | First run | Ratio | Recall | Shuffle MB | Peak MB | Note |\n"
+    "|---|---|---|---|---|---|---|---|---|"
+)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.2f}" if value < 10 else f"{value:.1f}"
+
+
+def _line(result: Result, base: Result) -> str:
+    spread = f" ({_number(min(result.seconds))}-{_number(max(result.seconds))})" if len(result.seconds) > 1 else ""
+    cells = (
+        result.job if result is base else "",
+        result.engine.replace("<", "\\<"),
+        _number(result.median) + spread,
+        _number(result.first),
+        "" if result is base else f"{_number(result.median / base.median)}x",
+        "" if result.recall is None else f"{result.recall:.3f}",
+        "" if result.shuffle_bytes is None else f"{result.shuffle_bytes / 1e6:,.1f}" if result.shuffle_bytes else "0",
+        f"{result.peak_mb:,}",
+        f"scaled from {result.share:.1%} of the queries" if result.share < 1 else result.note,
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def table(results: list[Result]) -> str:
+    """Each ratio is a line's time over that of the first line of its job."""
+    lines = [HEADER]
+    for _, group in groupby(results, lambda result: result.job):
+        job = list(group)
+        lines += [_line(result, job[0]) for result in job]
+    return "\n".join(lines)
+
+
+def publish(name: str, text: str, docs: Path) -> None:
+    """Replaces a suite's table in whichever page has its two marks."""
+    marked = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
+    for page in docs.glob("*.md"):
+        page.write_text(marked.sub(lambda marks: f"{marks[1]}{text}\n{marks[2]}", page.read_text()))
+
+
+def chart(results: list[Result], file: Path) -> None:
+    figure = Figure(figsize=(6.5, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for engine, group in groupby(results, lambda result: result.engine.partition(",")[0]):
+        points = sorted((result.recall or 0, result.median) for result in group)
+        axes.plot(*zip(*points, strict=True), marker="o", label=engine)
+    axes.set(title=results[0].job, xlabel="measured recall", ylabel="seconds", ylim=0)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(file, dpi=110)

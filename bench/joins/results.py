@@ -1,0 +1,88 @@
+"""Timing, and the record of each measurement."""
+
+import json
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+Pairs = NDArray[np.int64]
+
+
+@dataclass
+class Result:
+    """One engine on one job. `share` is the part of the queries that it was given."""
+
+    job: str
+    engine: str
+    first: float
+    seconds: list[float]
+    peak_mb: int
+    share: float = 1
+    recall: float | None = None
+    shuffle_bytes: int | None = None
+    note: str = ""
+
+    @property
+    def median(self) -> float:
+        """The warm time, scaled to all the queries."""
+        return statistics.median(self.seconds or [self.first]) / self.share
+
+
+@dataclass
+class Suite:
+    """The results of one run, whose times can be compared with each other."""
+
+    name: str
+    runs: int
+    quick: bool
+    results: list[Result] = field(default_factory=list)
+
+    def measure(
+        self, job: str, engine: str, work: Callable[[], T], *, warm: int | None = None, process: int | str = "self"
+    ) -> tuple[Result, T]:
+        """Times a first run and then the warm ones, and notes the process's peak resident memory."""
+        Path(f"/proc/{process}/clear_refs").write_text("5")
+        seconds = []
+        for _ in range(1 + (self.runs if warm is None else min(warm, self.runs))):
+            start = time.perf_counter()
+            value = work()
+            seconds.append(time.perf_counter() - start)
+        peak = Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0]
+        result = Result(job, engine, seconds[0], seconds[1:], int(peak) // 1024)
+        self.results.append(result)
+        print(f"{job}: {engine}: {' '.join(f'{s:.2f}' for s in seconds)} s", file=sys.stderr, flush=True)
+        return result, value
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{self.name}.json").write_text(json.dumps([asdict(result) for result in self.results], indent=1))
+
+
+def load(file: Path) -> list[Result]:
+    return [Result(**fields) for fields in json.loads(file.read_text())]
+
+
+def encode(left: NDArray[np.integer], right: NDArray[np.integer]) -> Pairs:
+    return np.asarray(left, np.int64) << 32 | np.asarray(right, np.int64)
+
+
+def recall(found: Pairs, truth: Pairs) -> float:
+    return float(np.isin(truth, found).mean())
+
+
+def verify(found: Pairs, truth: Pairs, promised: float) -> float:
+    """The recall of one of our joins, which must have no false or repeated pair and keep its promise."""
+    if len(np.unique(found)) != len(found) or not np.isin(found, truth).all():
+        raise AssertionError("The join returned a false or a repeated pair")
+    share = recall(found, truth)
+    if share < promised - 4 * (promised * (1 - promised) / len(truth)) ** 0.5:
+        raise AssertionError(f"The join found {share} of the pairs, and promised {promised}")
+    return share

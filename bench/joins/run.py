@@ -1,0 +1,75 @@
+"""Runs Tensorberg's joins and their peers in turn on the same cores, and checks every result."""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import dense
+import report
+import results
+import scaling
+import spark_ml
+from lake import Lake
+from workloads import DATA
+
+BENCH = Path(__file__).parent.parent
+SUITES = {
+    "exact": dense.exact,
+    "approximate": dense.approximate,
+    "nearest": dense.nearest,
+    "ml-dense": spark_ml.dense,
+    "ml-sets": spark_ml.sets,
+    "large": dense.large,
+    "skew": scaling.skew,
+    "memory": scaling.memory,
+    "planning": scaling.planning,
+    "writes": scaling.writes,
+}
+
+
+def run(names: list[str], runs: int, quick: bool, folder: Path) -> None:
+    """Runs suites in one JVM."""
+    for name in names:
+        suite = results.Suite(name, runs, quick)
+        SUITES[name](Lake(suite, "1g" if names in (["memory"], ["planning"]) else "8g"))
+        suite.save(folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"default: all of {', '.join(SUITES)}")
+    parser.add_argument("--runs", type=int, default=5, help="warm runs of each of our queries")
+    parser.add_argument("--quick", action="store_true", help="tiny made-up data, only to show that everything runs")
+    parser.add_argument("--publish", action="store_true", help="run nothing, and write the saved results into docs/")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"unknown suite: {', '.join(unknown)}")
+    if arguments.quick and arguments.publish:
+        parser.error("the results of --quick mean nothing, and cannot be published")
+    names = arguments.suites or list(SUITES)
+    folder = BENCH / "results" / ("joins-quick" if arguments.quick else "joins")
+
+    if arguments.quick:
+        shutil.rmtree(DATA / "lake-quick", ignore_errors=True)
+        run(names, 0, True, folder)
+    elif len(names) > 1 and not arguments.publish:
+        # A JVM each, for its own heap size and a first run that is really cold.
+        for name in names:
+            subprocess.run([sys.executable, __file__, name, f"--runs={arguments.runs}"], check=True)
+        return
+    elif not arguments.publish:
+        run(names, arguments.runs, False, folder)
+
+    for name in names:
+        saved = results.load(folder / f"{name}.json")
+        print(f"\n## {name}\n\n{report.table(saved)}")
+        if arguments.publish:
+            report.publish(name, report.table(saved), BENCH.parent / "docs")
+        if name == "approximate":
+            report.chart(saved, (BENCH.parent / "docs" if arguments.publish else folder) / "recall-time.png")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Skew, a fixed heap, and the cost of writing the index."""
+
+import statistics
+import struct
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from pyiceberg.manifest import DataFile
+from pyiceberg.typedef import Record
+
+import peers
+import tensorberg
+import workloads
+from dense import chosen
+from lake import Lake, join
+from results import encode, verify
+from spark_ml import JACCARD, gcide_table
+
+
+def _hot_key(lake: Lake) -> str:
+    """Half the rows lie within one wide cell, and the rest are spread over many."""
+    if not lake.has("hot"):
+        rows = workloads.unit(2000 if lake.suite.quick else 200_000, 128, 5)
+        rows[::2] *= 1000
+        rows[1::100] = rows[3::100]
+        lake.stage_vectors("staged", rows)
+        lake.create("hot", "dim=128, bucket_width=20", 64, "v", "staged")
+    return "hot"
+
+
+def skew(lake: Lake) -> None:
+    for table, threshold in ((gcide_table(lake), JACCARD), (_hot_key(lake), 0.9)):
+        query, job = join((table, table), threshold, "same-key", "AND a.id < b.id"), f"{table} self-join, same-key"
+        lake.spark.sql(query).collect()
+        answers = []
+        for engine, settings in (
+            ("Tensorberg", {}),
+            ("Tensorberg, 16 tasks", {"join.minTasks": "16"}),
+            ("Splitting off", {"join.split": "false"}),
+            ("Splitting off, 16 tasks", {"join.minTasks": "16", "join.split": "false"}),
+        ):
+            with lake.settings(settings):
+                result, found = lake.pairs(job, engine, query)
+            answers.append(found)
+            tasks = lake.task_seconds()
+            result.recall = verify(found, answers[0], 1)
+            result.note = f"{len(tasks)} tasks, the longest {max(tasks) / statistics.median(tasks):.1f}x the median"
+
+
+def memory(lake: Lake) -> None:
+    """Runs in a heap of 1 GB. The rows are written from Python, a part at a time."""
+    parts, rows, dim = (2, 500, 64) if lake.suite.quick else (20, 50_000, 1024)
+
+    def part(number: int) -> workloads.Matrix:
+        vectors = workloads.unit(rows, dim, 100 + number)
+        vectors[1::100] = vectors[::100] + np.float32(0.1) * vectors[1::100]
+        return vectors
+
+    if not lake.has("big"):
+        lake.spark.sql(f"CREATE OR REPLACE TABLE big_part (id int, emb tensor(dim={dim})) USING iceberg")
+        table = tensorberg.local_catalog(lake.folder).load_table("default.big_part")
+        for number in range(parts):
+            tensorberg.append(table, {"id": np.arange(rows, dtype=np.int32) + number * rows, "emb": part(number)})
+        lake.spark.sql("ALTER TABLE default.big_part RENAME TO default.big")
+    job = f"self-join of {parts * rows:,} x {dim} in a 1 GB heap"
+    result, found = lake.pairs(job, "Tensorberg", join(("big", "big"), 0.2, also="AND a.id < b.id"), once=True)
+    # Random directions are about 1.4 apart, so the planted pairs are all, as brute force confirms on one part.
+    first = part(0)
+    sample = peers.truth(replace(workloads.Dense("big", first, first, 0.2), queries=first[:500]))
+    firsts = np.arange(0, parts * rows, 100)
+    verify(sample[sample >> 32 < sample & 0xFFFFFFFF], encode(firsts[:5], firsts[:5] + 1), 1)
+    result.recall, result.note = verify(found, encode(firsts, firsts + 1), 1), lake.reads()
+
+
+def writes(lake: Lake) -> None:
+    for work in chosen(lake, workloads.fashion, workloads.minilm):
+        job = f"insert {work.name}"
+        lake.stage_vectors("staged", work.data)
+        for engine, table, column, bucketed in (
+            ("Tensorberg", "written", f"tensor(dim={work.data.shape[1]})", "emb"),
+            ("Plain array<float>", "plain", "array<float>", "id"),
+        ):
+            lake.spark.sql(f"DROP TABLE IF EXISTS {table} PURGE")
+            lake.spark.sql(f"CREATE TABLE {table} (id int, emb {column}) USING iceberg PARTITIONED BY (bucket(3, {bucketed}))")
+            if table == "plain":
+                lake.spark.sql("ALTER TABLE plain WRITE DISTRIBUTED BY PARTITION LOCALLY ORDERED BY id")
+            insert = partial(lake.spark.sql, f"INSERT OVERWRITE {table} SELECT id, v FROM staged")
+            result, _ = lake.suite.measure(job, engine, insert, warm=3, process=lake.pid)
+            size = lake.spark.sql(f"SELECT sum(file_size_in_bytes) FROM default.{table}.files").collect()[0][0]
+            result.note = f"{size / 1e6:.0f} MB"
+
+
+def _many_files(lake: Lake, name: str, files: int) -> None:
+    """A table of manifests alone. Each file claims one cell's worth of keys in one of 4,096 buckets."""
+    lake.spark.sql(
+        f"CREATE OR REPLACE TABLE {name}_model USING iceberg PARTITIONED BY (bucket(4096, emb))"
+        " AS SELECT 1 AS id, CAST(array_repeat(1, 128) AS tensor(dim=128, bucket_width=1)) AS emb"
+    )
+    table = tensorberg.local_catalog(lake.folder).load_table(f"default.{name}_model")
+    model = next(iter(table.scan().plan_files())).file
+    key, bucket = (table.schema().find_field(f"emb.{field}").field_id for field in ("key", "bucket"))
+    with table.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
+        for number in range(files):
+            own = {key: struct.pack("<q", number % 50 << 32), bucket: struct.pack("<i", number % 4096)}
+            file = DataFile.from_args(
+                content=model.content,
+                file_path=f"{table.location()}/data/{number}.parquet",
+                file_format=model.file_format,
+                partition=Record(number % 4096),
+                record_count=200_000,
+                file_size_in_bytes=100_000_000,
+                null_value_counts=model.null_value_counts,
+                lower_bounds=model.lower_bounds | own,
+                upper_bounds=model.upper_bounds | own,
+            )
+            append.append_data_file(file)
+    lake.spark.sql(f"ALTER TABLE default.{name}_model RENAME TO default.{name}")
+
+
+def planning(lake: Lake) -> None:
+    """Runs in a heap of 1 GB. It times all that the driver does before the first task."""
+    files = 50 if lake.suite.quick else 100_000
+    for name in ("many_left", "many_right"):
+        if not lake.has(name):
+            _many_files(lake, name, files)
+
+    def plan() -> int:
+        execution = lake.spark.sql(join(("many_left", "many_right"), 0.5))._jdf.queryExecution()
+        return int(execution.toRdd().getNumPartitions())
+
+    job = f"planning {files:,} files a side in a 1 GB heap"
+    result, tasks = lake.suite.measure(job, "Tensorberg", plan, warm=2, process=lake.pid)
+    result.note = f"{tasks:,} tasks"

@@ -1,0 +1,72 @@
+package io.tensorberg.bench;
+
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.BenchmarkMode;
+import org.openjdk.jmh.annotations.Fork;
+import org.openjdk.jmh.annotations.Measurement;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.OutputTimeUnit;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.Warmup;
+
+/** Nanoseconds for one pair of vectors on one core. */
+@State(Scope.Thread)
+@BenchmarkMode(Mode.AverageTime)
+@OutputTimeUnit(TimeUnit.NANOSECONDS)
+@OperationsPerInvocation(KernelBenchmark.ROWS * KernelBenchmark.ROWS)
+@Warmup(iterations = 2, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 3, time = 300, timeUnit = TimeUnit.MILLISECONDS)
+@Fork(value = 1, jvmArgsPrepend = "--add-modules=jdk.incubator.vector")
+public class KernelBenchmark {
+  static final int ROWS = 128;
+
+  @Param({"64", "384", "784"})
+  public int dim;
+
+  @Param({"true", "false"})
+  public boolean simd;
+
+  private Kernels kernels;
+  private float[][] rows;
+  private float[][] panels;
+  private final float[][] products = new float[Kernels.TILE_ROWS][ROWS];
+
+  @Setup
+  public void makeRows() {
+    kernels = simd ? Kernels.get() : Kernels.scalar();
+    if (simd && !kernels.toString().startsWith("SIMD")) {
+      throw new IllegalStateException("SIMD is off");
+    }
+    Random random = new Random(1);
+    rows = new float[ROWS][dim];
+    for (float[] row : rows) {
+      for (int k = 0; k < dim; k++) {
+        row[k] = random.nextFloat();
+      }
+    }
+    panels = kernels.pack(rows);
+  }
+
+  @Benchmark
+  public float[][] tiled() {
+    for (int first = 0; first < ROWS; first += Kernels.TILE_ROWS) {
+      kernels.multiply(rows, first, panels, 0, panels.length, products);
+    }
+    return products;
+  }
+
+  @Benchmark
+  public float pairByPair() {
+    float sum = 0;
+    for (float[] a : rows) {
+      for (float[] b : rows) {
+        sum += kernels.squaredDistance(a, b);
+      }
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,75 @@
+package io.tensorberg.e2e;
+
+import org.apache.spark.scheduler.SparkListener;
+import org.apache.spark.scheduler.SparkListenerTaskEnd;
+
+/** Executors in JVMs of their own, which get our jar and Iceberg's only through spark.jars. */
+class ClusterTest {
+  private static final String JOIN =
+      "SELECT a.id, b.id FROM spread a %s JOIN spread b ON tensor_distance(a.emb, b.emb) < 0.9 AND a.id < b.id";
+  private static final String NEAREST =
+      "SELECT a.id, b.id FROM spread a JOIN spread b EXACT NEAREST 2 BY DISTANCE tensor_distance(a.emb, b.emb)";
+  private static final Map<String, List<String>> EXPECTED = new HashMap<>();
+
+  @BeforeAll
+  static void startCluster() throws IOException {
+    Lake.clusters("cluster_source", 1000, 16, 40, 20, 7);
+    Lake.vectors("spread", "dim=16", 8, "cluster_source");
+    for (String query : List.of(JOIN.formatted("INNER"), JOIN.formatted("FULL"), NEAREST)) {
+      EXPECTED.put(query, oracle(query));
+    }
+    Path iceberg = Lake.jarOf(Table.class);
+    Path jars = Files.createDirectories(Path.of(System.getenv("SPARK_HOME"), "jars"));
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      Path jar = Path.of(entry);
+      if (entry.endsWith(".jar") && !jar.equals(Lake.JAR) && !jar.equals(iceberg)) {
+        Files.deleteIfExists(jars.resolve(jar.getFileName()));
+        Files.createSymbolicLink(jars.resolve(jar.getFileName()), jar);
+      }
+    }
+    Lake.start(
+        Lake.settings()
+            .setMaster("local-cluster[2,1,1024]")
+            .set("spark.jars", Lake.JAR + "," + iceberg)
+            .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+            .set("spark.tensorberg.join.minTasks", "24"));
+  }
+
+  @AfterAll
+  static void stopCluster() {
+    Lake.stop();
+  }
+
+  @Test
+  void answersAreThoseOfOneJvm() {
+    Lake.vectors("written_remotely", "dim=16", 8, "spread");
+    assertThat(Lake.job("check", "--table", "written_remotely").out()).contains("1,000 rows, all sound");
+    EXPECTED.forEach((query, expected) -> assertThat(rows(query)).isEqualTo(expected).isNotEmpty());
+  }
+
+  @Test
+  void losingAnExecutorInMidJoinChangesNothing() throws Exception {
+    AtomicInteger ended = new AtomicInteger();
+    AtomicInteger failed = new AtomicInteger();
+    SparkListener killer =
+        new SparkListener() {
+          @Override
+          public void onTaskEnd(SparkListenerTaskEnd end) {
+            failed.addAndGet(end.taskInfo().successful() ? 0 : 1);
+            if (ended.incrementAndGet() == 6) {
+              // The workers run in this JVM, so the executors are its own children.
+              ProcessHandle.current()
+                  .children()
+                  .filter(child -> child.info().command().orElse("").endsWith("java"))
+                  .findFirst()
+                  .orElseThrow()
+                  .destroyForcibly();
+            }
+          }
+        };
+    FaultsTest.await(() -> spark().sparkContext().getExecutorIds().size() == 2);
+    spark().sparkContext().addSparkListener(killer);
+    assertThat(rows(JOIN.formatted("FULL"))).isEqualTo(EXPECTED.get(JOIN.formatted("FULL")));
+    assertThat(failed.get()).isPositive();
+  }
+}

@@ -1,0 +1,49 @@
+package io.tensorberg.e2e;
+
+/** Runs the SQL of the manual. Each page's examples run in order, in a namespace of their own. */
+class DocsTest {
+  private static final Pattern EXAMPLE = Pattern.compile("(?s)```sql\n(.*?)```");
+
+  @ParameterizedTest
+  @ValueSource(strings = {"README.md", "docs/sql.md", "docs/operations.md", "docs/recall.md", "docs/from-spark-ml.md", "docs/format.md"})
+  void examplesRun(String page) throws IOException {
+    List<String> statements =
+        EXAMPLE.matcher(Files.readString(Lake.ROOT.resolve(page))).results().flatMap(block -> Script.of(block.group(1)).all().stream()).toList();
+    assertThat(statements).isNotEmpty();
+    SparkSession session = spark().newSession();
+    String namespace = page.replaceAll("\\W", "_");
+    session.sql("CREATE NAMESPACE " + namespace);
+    session.sql("USE " + namespace);
+    session.sql("CREATE TABLE source_table USING iceberg AS SELECT string(id) AS id, transform(sequence(1, 128), k -> float(hash(id DIV 2, k) % 2)) AS data FROM range(20)");
+    for (String table : List.of("query_tbl", "data_tbl")) {
+      if (statements.stream().noneMatch(statement -> statement.startsWith("CREATE TABLE " + table))) {
+        session.sql("CREATE TABLE " + table + " USING iceberg PARTITIONED BY (bucket(3, emb)) AS SELECT id, CAST(data AS tensor(dim=128)) AS emb FROM source_table");
+      }
+    }
+    for (String statement : statements) {
+      assertThatCode(() -> session.sql(statement.replace("db.", namespace + ".")).collect()).as(statement).doesNotThrowAnyException();
+    }
+  }
+
+  @Test
+  void theRecipeForSparkWithoutTheJarDecodesEveryRow() throws IOException {
+    Matcher recipe = EXAMPLE.matcher(Files.readString(Lake.ROOT.resolve("docs/format.md")));
+    assertThat(recipe.find()).isTrue();
+    Lake.clusters("recipe_source", 80, 9, 20, 1, 8);
+    Lake.vectors("recipe", "dim=9", 2, "recipe_source");
+    assertThat(rows("SELECT DISTINCT emb.type FROM recipe")).containsExactly("0", "1", "null");
+    assertThat(rows(Lake.withoutJar().sql(recipe.group(1).replace("data_tbl", "recipe"))))
+        .isEqualTo(rows("SELECT id, v FROM recipe_source"));
+  }
+
+  @Test
+  void theDemoRuns(@TempDir Path lake) throws Exception {
+    Process demo =
+        new ProcessBuilder(Lake.ROOT.resolve("bin/tensorberg").toString(), "demo", "--lake", lake.resolve("a lake").toString())
+            .redirectErrorStream(true)
+            .start();
+    String output = new String(demo.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    assertThat(demo.waitFor()).as(output).isZero();
+    assertThat(output).contains("TensorSortMergeJoin", "Jaccard distance", "among 17,597 speeches").doesNotContain("Exchange", " INFO ", " WARN ");
+  }
+}

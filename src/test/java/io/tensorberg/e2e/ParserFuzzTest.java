@@ -1,0 +1,80 @@
+package io.tensorberg.e2e;
+
+import org.apache.spark.sql.execution.SparkSqlParser;
+
+class ParserFuzzTest {
+  private static final SparkSqlParser STOCK = new SparkSqlParser();
+  private static final TensorParser OURS = new TensorParser(STOCK);
+
+  private static List<String> tpcds() throws IOException {
+    List<String> queries = new ArrayList<>();
+    try (ZipFile jar = new ZipFile("target/dependency/spark-sql_2.13-tests.jar")) {
+      for (ZipEntry entry : jar.stream().filter(e -> e.getName().matches("tpcds/.*\\.sql")).toList()) {
+        queries.add(new String(jar.getInputStream(entry).readAllBytes(), StandardCharsets.UTF_8));
+      }
+    }
+    return queries;
+  }
+
+  private static String outcome(ParserInterface parser, String text) {
+    try {
+      return parser.parsePlan(text).toString().replaceAll("#\\d+", "");
+    } catch (ParseException e) {
+      return e.getMessage();
+    }
+  }
+
+  @Test
+  void otherSqlParsesOrFailsExactlyAsInStockSpark() throws IOException {
+    Random random = new Random(1);
+    List<String> noise = List.of("", ")", " tensor ", " nearest ", " 'a tensor(dim=0)' ", "/* EXACT NEAREST 1 BY DISTANCE */", "😀");
+    List<String> queries = tpcds();
+    assertThat(queries).hasSizeGreaterThan(99);
+    for (String query : queries) {
+      int at = query.indexOf(' ', random.nextInt(query.length() / 2));
+      String changed = query.substring(0, at) + noise.get(random.nextInt(noise.size())) + query.substring(at);
+      for (String text : List.of(query, changed, query.replace("sum(", "tensor("))) {
+        assertThat(outcome(OURS, text)).isEqualTo(outcome(STOCK, text));
+      }
+    }
+  }
+
+  @Test
+  void damagedStatementsFailOnlyAsSyntaxErrorsInTheUsersText() {
+    Random random = new Random(2);
+    List<String> valid =
+        List.of(
+            "CREATE TABLE t ( a string COMMENT '😀' , \n b tensor ( dim = 3 , seed = 1 ) ) PARTITIONED BY ( bucket ( 3 , b ) ) USING iceberg",
+            "SELECT CAST ( x AS tensor ( dim = 2 ) ) FROM q JOIN d \n EXACT NEAREST 3 BY DISTANCE f ( q.x , d.x ) LIMIT 1");
+    for (int trial = 0; trial < 1500; trial++) {
+      List<String> words = new ArrayList<>(List.of(valid.get(trial % 2).split(" ", -1)));
+      for (int edits = 1 + random.nextInt(2); edits > 0; edits--) {
+        int at = random.nextInt(words.size());
+        switch (random.nextInt(3)) {
+          case 0 -> words.remove(at);
+          case 1 -> words.add(at, words.get(random.nextInt(words.size())));
+          default -> words.subList(Math.max(2, at), words.size()).clear();
+        }
+        words.addAll(words.size() < 3 ? List.of("", "") : List.of());
+      }
+      assertThat(outcome(OURS, String.join(" ", words))).doesNotContain( "STRUCT<type", "tensorberg_nearest(3, false, false) = ");
+    }
+  }
+
+  @Test
+  void anyTextGivesATensorOrAClearError() {
+    Random random = new Random(3);
+    for (int trial = 0; trial < 5000; trial++) {
+      StringBuilder text = new StringBuilder();
+      random.ints(random.nextInt(12), 0, trial % 2 == 0 ? 0x3100 : 0x110000).forEach(text::appendCodePoint);
+      assertThat(TermFrequencies.of(text + " " + text, 97, 1).norm()).isEqualTo(2 * TermFrequencies.of(text.toString(), 97, 1).norm());
+      StringBuilder vector = new StringBuilder("[");
+      random.ints(random.nextInt(9), 0, 12).forEach(i -> vector.append("0123,, .e-]x".charAt(i)));
+      try {
+        assertThat(VectorText.parse(vector + "]").norm()).isFinite();
+      } catch (IllegalArgumentException e) {
+        assertThat(e).hasMessageStartingWith("Invalid");
+      }
+    }
+  }
+}
