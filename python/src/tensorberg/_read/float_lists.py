@@ -38,7 +38,7 @@ def uniform_length(metadata: pq.FileMetaData, group: int, position: int) -> int 
 
 
 class FloatLists:
-    """Reads a column chunk in order. Each request fetches a page, or `buffer` bytes if that is more."""
+    """Reads a column chunk in order. Each request fetches as many pages as fit `buffer`, and at least one."""
 
     def __init__(self, file: RangeFile, chunk: pq.ColumnChunkMetaData, length: int, buffer: int) -> None:
         self._file, self._length, self._buffer = file, length, buffer
@@ -49,7 +49,7 @@ class FloatLists:
         self._page: NDArray[np.uint8] = np.empty(0, np.uint8)
 
     def take(self, rows: int) -> pa.LargeListArray:
-        values = np.empty(rows * self._length, "<f4")
+        values = np.frombuffer(pa.allocate_buffer(4 * rows * self._length), "<f4")
         unfilled = values.view(np.uint8)
         try:
             while len(unfilled):
@@ -79,7 +79,7 @@ class FloatLists:
         body = self._peek(header_size + stored_size)[header_size:]
         self._position += header_size + stored_size
         rest = self._ahead[header_size + stored_size :]
-        self._ahead = memoryview(bytes(rest)) if len(rest) <= _HEADER_BYTES else rest
+        self._ahead = memoryview(bytes(rest)) if len(rest) < stored_size else rest
         if kind == _DATA_PAGE and (header[5][2], header[5][3], header[5][4]) == (_PLAIN, _RLE, _RLE):
             page = self._decompress(body, size)
             definitions = 4 + int.from_bytes(page[:4], "little")
@@ -93,8 +93,9 @@ class FloatLists:
 
     def _peek(self, size: int) -> memoryview:
         if len(self._ahead) < min(size, self._end - self._position):
-            # Before the first page there is no telling how long one is, and a small request wastes least.
-            wanted = max(size + _HEADER_BYTES, self._buffer) if size > _HEADER_BYTES else size
+            # Pages are nearly equal in size. The part of one that a request cuts off would be fetched twice.
+            pages = 1 if size <= _HEADER_BYTES else max(1, self._buffer // size)
+            wanted = size + (pages - 1) * (size + size // 64) + _HEADER_BYTES
             self._ahead = memoryview(self._file.fetch(self._position, min(wanted, self._end - self._position)))
             self._ahead = self._ahead.cast("B")
         return self._ahead[:size]

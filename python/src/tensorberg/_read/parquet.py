@@ -45,7 +45,7 @@ class ParquetReader:
             return None
         length = uniform_length(self.metadata, self.groups[0], position)
         chunk = self.metadata.row_group(self.groups[0]).column(position)
-        return FloatLists(file, chunk, length, self.buffer or chunk.total_compressed_size) if length else None
+        return FloatLists(file, chunk, length, self.buffer or 2 * chunk.total_compressed_size) if length else None
 
     def _arrow(self, file: RangeFile, positions: list[int]) -> Iterator[pa.RecordBatch]:
         if self.buffer and len(self.groups) == 1:
