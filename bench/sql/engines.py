@@ -33,14 +33,13 @@ class DuckDB:
 
     def __init__(self, lake):
         self._connection = duckdb.connect()
-        self._connection.execute("SET parquet_metadata_cache = true")
         catalog = tensorberg.local_catalog(lake)
         for name in catalog.list_tables(tpcds.NAMESPACE):
             files = [task.file.file_path for task in catalog.load_table(name).scan().plan_files()]
             self._connection.read_parquet(files).create_view(name[-1])
 
     def forget(self):
-        """It keeps footers and compressed bytes, but nothing decoded."""
+        """It keeps nothing decoded."""
 
     def run(self, name):
         return len(self._connection.sql(tpcds.query(name)).to_arrow_table())

@@ -1,6 +1,6 @@
 """Times TPC-DS on one set of Iceberg tables: Tensorberg's Session, DuckDB on the same files, and local Spark.
 
-Each query runs on every engine in turn, so that a change in the machine's speed meets them all alike.
+The engines take turns, so that a change in the machine's speed meets them all alike.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import platform
 import shutil
 import statistics
 import time
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -21,9 +22,8 @@ import tensorberg
 
 RESULTS = Path(__file__).resolve().parents[1] / "results"
 BY_DATE = "tpcds_by_date"
-OURS, OURS_COLD, OURS_CACHED = "Tensorberg", "Tensorberg, metadata read anew", "Tensorberg, cache warm"
-# Between them these have every table that matters and every kind of operator.
-WARM_UP = ["q3", "q7", "q12", "q20", "q21", "q33", "q36", "q49", "q69", "q86", "q97"]
+DUCKDB, SPARK, OURS = "DuckDB on the files", "Spark", "Tensorberg"
+PIECE = 26
 QUERY_7_TABLES = ("store_sales", "customer_demographics", "date_dim", "item", "promotion")
 
 
@@ -46,55 +46,56 @@ def make_lake(scale):
 
 
 @contextmanager
-def locked(path):
+def locked(path, *, shared=False):
     """Holds a lock that other work on the machine respects, if there is one."""
     with ExitStack() as stack:
         if path:
             import fcntl
 
-            fcntl.flock(stack.enter_context(open(path, "a")), fcntl.LOCK_EX)
+            fcntl.flock(stack.enter_context(open(path, "a")), fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield
 
 
-def timed(engine, name):
-    engine.forget()
+def timed(engine, name, *, forget=True):
+    if forget:
+        engine.forget()
     start = time.perf_counter()
     rows = engine.run(name)
     return time.perf_counter() - start, rows
 
 
 def compare(lake, names, with_spark, lock):
-    ours = engines.Tensorberg(lake, keep="metadata")
-    cached = engines.Tensorberg(lake, keep="all")
-    cached.session = ours.session
     rivals = {
-        "DuckDB on the files": engines.DuckDB(lake),
-        OURS: ours,
-        OURS_CACHED: cached,
-        OURS_COLD: engines.Tensorberg(lake, keep="nothing"),
+        DUCKDB: engines.DuckDB(lake),
+        OURS: engines.Tensorberg(lake, keep="nothing"),
+        f"{OURS}, metadata cached": engines.Tensorberg(lake, keep="metadata"),
     }
-    if with_spark:
-        rivals["Spark"] = engines.Spark(lake)
-    for name in WARM_UP:
-        for engine in rivals.values():
-            timed(engine, name)
-    seconds = {label: {} for label in rivals}
-    for start in range(0, len(names), 26):
+    spark = {SPARK: engines.Spark(lake)} if with_spark else {}
+    for name in tpcds.NAMES[2::4]:  # Warms the page cache, the JIT compiler and the allocators.
+        with locked(lock, shared=True):
+            for engine in (rivals | spark).values():
+                timed(engine, name)
+    seconds, counts = defaultdict(dict), defaultdict(dict)
+    for start in range(0, len(names), PIECE):
         with locked(lock):
-            for name in names[start : start + 26]:
-                rows = {}
-                for label, engine in rivals.items():
-                    seconds[label][name], rows[label] = timed(engine, name)
-                if len(set(rows.values())) > 1:
-                    print(f"{name}: the row counts differ: {rows}")
-                print(name, *(f"{times[name]:.3f}" for times in seconds.values()), flush=True)
-        time.sleep(1 if lock else 0)
+            for turn, name in enumerate(names[start : start + PIECE]):
+                for label in (2 * list(rivals))[turn % len(rivals) :][: len(rivals)]:
+                    seconds[label][name], counts[name][label] = timed(rivals[label], name)
+                    if label == OURS:
+                        seconds[f"{OURS}, second run"][name] = timed(rivals[label], name, forget=False)[0]
+            # Apart from the others, which its background threads would slow down.
+            for name in names[start : start + PIECE] if spark else ():
+                seconds[SPARK][name], counts[name][SPARK] = timed(spark[SPARK], name)
+        time.sleep(2)
+    print("query", *seconds, sep=" | ")
+    for name in names:
+        differing = f"row counts differ: {counts[name]}" if len(set(counts[name].values())) > 1 else ""
+        print(name, *(f"{times[name]:.3f}" for times in seconds.values()), differing)
     totals = {label: sum(times.values()) for label, times in seconds.items()}
-    print(
-        f"\n| Engine | Seconds for {len(names)} queries | Relative to DuckDB | Relative to {OURS} |\n|---|--:|--:|--:|"
-    )
+    print(f"\n| Engine | Seconds for {len(names)} queries | Relative to DuckDB | Relative to {OURS} |")
+    print("|---|--:|--:|--:|")
     for label, total in totals.items():
-        print(f"| {label} | {total:.1f} | {total / totals['DuckDB on the files']:.2f} | {total / totals[OURS]:.2f} |")
+        print(f"| {label} | {total:.1f} | {total / totals[DUCKDB]:.2f} | {total / totals[OURS]:.2f} |")
     return seconds
 
 

@@ -102,14 +102,14 @@ def test_rows_of_different_dimensions_and_metrics(pair):
         ("tensor_distance([1, 2], [1])", "different dimensions: 2 and 1"),
         ("tensor_distance([1], [1], 'manhattan')", "must be one of euclidean, cosine, jaccard"),
         ("tensor_distance([1, NULL], [1, 2])", "an element is NULL"),
-        ("tensor_distance([1e300], [1])", r"1e\+300 \(must be a finite float32\)"),
-        ("tensor_to_array(['nan'::DOUBLE])", "nan"),
+        ("tensor_distance([1e300], [1])", r"1e\+300.* out of range"),
+        ("tensor_to_array(['nan'::DOUBLE])", r"nan \(must be a finite float32\)"),
         ("tensor_to_array([])", "at least 1 dimension"),
         ("tensor_to_array(3)", "must be a tensor or a numeric array"),
     ],
 )
 def test_bad_arguments(pair, call, message):
-    with pytest.raises(duckdb.InvalidInputException, match=message):
+    with pytest.raises(duckdb.Error, match=message):
         pair.rows(f"SELECT {call}")
 
 

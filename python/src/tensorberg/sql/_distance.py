@@ -84,11 +84,9 @@ def _by_dim(dims: Counts) -> Iterator[tuple[int, Counts]]:
 
 
 def _as_structs(lists: pa.Array, function: str) -> pa.StructArray:
-    lengths, numbers = list_parts(lists, function)
-    with np.errstate(over="ignore"):
-        values = numbers.astype(np.float32)
+    lengths, values = list_parts(lists, function)
     if not (finite := np.isfinite(values)).all():
-        raise ValueError(f"Invalid value in {function}: {numbers[~finite][0]} (must be a finite float32)")
+        raise ValueError(f"Invalid value in {function}: {values[~finite][0]} (must be a finite float32)")
     children = {
         "type": pa.repeat(pa.scalar(DENSE, pa.int32()), len(lists)),
         "size": pa.array(lengths),

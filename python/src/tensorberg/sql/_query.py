@@ -54,15 +54,13 @@ class Query:
         self.tables: dict[Reference, PinnedTable] = {}
         self._local: dict[str, Any] = {}
         self._unknown: list[Reference] = []
+        self._warming = False
         connection = context.engine.connect()
         try:
             self.statement = Statement(connection.cursor, sql, parameters)
             self._pin(connection.cursor, local)
         finally:
             context.engine.release(connection, clean=True)
-        # DuckDB plans on one thread, without Python's lock.
-        for table in dict.fromkeys(self.tables.values()):
-            context.reader.pool.submit(table.warm)
         if self.statement.plannable:
             with self._run(labelled=False) as run:
                 run.connection.bind(run.sql, run.parameters)
@@ -146,7 +144,7 @@ class Query:
         targets: dict[Reference, Path] = {}
         named: dict[Path, Scan] = {}
         for number, (reference, table) in enumerate(self.tables.items()):
-            scan = Scan(table, self.context.reader, mark_metrics=self.statement.infers_metric)
+            scan = Scan(table, self.context.reader, self._warm, mark_metrics=self.statement.infers_metric)
             if reference.span is None:
                 # The text cannot be changed here, so a view takes the name that it has.
                 path = tuple(part.lower() for part in reference.path)
@@ -161,6 +159,13 @@ class Query:
             else:
                 targets[reference] = (run.connection.feed(number, scan),)
         run.sql, run.parameters = self.statement.redirected(targets)
+
+    def _warm(self) -> None:
+        """Reads the tables' metadata while DuckDB optimizes, which it does on one thread and without Python's lock."""
+        if not self._warming:
+            self._warming = True
+            for table in sorted(dict.fromkeys(self.tables.values()), key=lambda table: table.row_estimate):
+                self.context.reader.pool.submit(table.warm)
 
     def _create_view(self, run: Run, number: int, scan: Scan, path: Path) -> Path:
         cursor = run.connection.cursor

@@ -1,7 +1,7 @@
 """One table at one place in a query: what is known of the rows that it needs, and reading them."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -42,10 +42,15 @@ class Join:
 
 
 class Scan:
-    """`implied` and `joins` come from the query's text, and the other predicates from DuckDB's optimizer."""
+    """`implied` and `joins` come from the query's text, and the other predicates from DuckDB's optimizer.
 
-    def __init__(self, table: PinnedTable, reader: ChunkReader, *, mark_metrics: bool) -> None:
-        self.table, self._reader = table, reader
+    `warm` is called at each sign that the query is past binding and will run.
+    """
+
+    def __init__(
+        self, table: PinnedTable, reader: ChunkReader, warm: Callable[[], None], *, mark_metrics: bool
+    ) -> None:
+        self.table, self._reader, self._warm = table, reader, warm
         self.schema, self.row_estimate = table.schema, table.row_estimate
         self.arrow_schema = marked_schema(table.schema, table.arrow_schema) if mark_metrics else table.arrow_schema
         self.implied: list[Predicate] = []
@@ -61,6 +66,7 @@ class Scan:
 
     def offered(self, predicate: Predicate) -> None:
         self._offered.append(predicate)
+        self._warm()
 
     def predicate(self) -> Predicate:
         # A macro or a PIVOT can make several scans of one place, and an offer does not say which it is for.
@@ -100,6 +106,7 @@ class Scan:
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         try:
+            self._warm()
             fields = [self.schema.fields[position] for position in columns]
             for field in fields:
                 tensor_type_of(field)  # Refuses a format version that it does not know.

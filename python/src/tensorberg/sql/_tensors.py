@@ -17,9 +17,9 @@ from tensorberg.sql import _distance
 _MARK = "__tensorberg_metric_"
 _METRICS = {"brp": "euclidean", "minhash": "jaccard", "simhash": "cosine"}
 
-# DuckDB makes a decimal a float in two roundings, so arrays arrive as doubles.
+# DuckDB divides in float32 to make a decimal a float, so arrays go by way of doubles.
 _MACROS = """
-CREATE MACRO __tensorberg_tensor(t DOUBLE[]) AS t, (t) AS t;
+CREATE MACRO __tensorberg_tensor(t DOUBLE[]) AS CAST(t AS FLOAT[]), (t) AS t;
 CREATE MACRO tensor_to_array(t) AS __tensorberg_to_array(__tensorberg_tensor(t));
 CREATE MACRO tensor_distance
     (a, b) AS __tensorberg_distance(__tensorberg_tensor(a), __tensorberg_tensor(b)),
