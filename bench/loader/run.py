@@ -49,8 +49,7 @@ def read(arguments):
     catalog, settings = open_catalog(folder, f"file://{folder}/warehouse")
     rows = -(-10 * limit // (4 * tables.DIM))
     name, results = tables.embeddings(catalog, rows), {}
-    for file in Path(catalog.load_table(name).location().removeprefix("file://")).glob("data/**/*.parquet"):
-        file.read_bytes()  # So that every reader finds the same warm page cache.
+    files = catalog.load_table(name).location().removeprefix("file://")
     for round_number in range(arguments.rounds):
         with tempfile.TemporaryDirectory(dir=folder) as cache:
             ours = {"memory_limit": limit, "shuffle": True}
@@ -66,7 +65,10 @@ def read(arguments):
                 cases["Hugging Face streaming, shuffled"] = ("datasets", {"shuffle": True})
             for label, (reader, options) in cases.items():
                 seconds = arguments.peer_seconds if reader == "datasets" else 3600
-                figures = trial(catalog=settings, table=name, reader=reader, options=options, seconds=seconds)
+                warm = cache if label.endswith("from the cache") else files
+                figures = trial(
+                    catalog=settings, table=name, reader=reader, options=options, seconds=seconds, warm=warm
+                )
                 if reader != "datasets" and figures["rows"] != rows:
                     raise SystemExit(f"{label} gave {figures['rows']} rows, not {rows}")
                 results.setdefault(label, []).append(figures)
@@ -111,18 +113,19 @@ def train(arguments):
         fashion = arguments.workload == "fashion"
         name = tables.fashion(catalog) if fashion else tables.embeddings(catalog, arguments.rows)
         server.set_latency(arguments.latency_ms / 1000)
-        results = {
-            label: trial(catalog=settings, table=name, reader=reader, options=options, train=arguments.workload)
-            for label, (reader, options) in cases.items()
-        }
+        common, results = {"catalog": settings, "table": name, "train": arguments.workload}, {}
+        for label, (reader, options) in cases.items():
+            seconds = arguments.peer_seconds if reader == "datasets" else 3600
+            results[label] = trial(reader=reader, options=options, seconds=seconds, **common)
     print(f"{name}, {arguments.latency_ms} ms added to each request, memory_limit {arguments.limit_mb} MB")
     show(
-        ["Reader", "Trainer waits", "First batch", "Epoch", "Test accuracy"],
+        ["Reader", "Trainer waits", "First batch", "Rows", "Time", "Test accuracy"],
         [
             [
                 label,
                 f"{run['waiting']:.1%}",
                 f"{run['first']:.2f} s",
+                f"{run['rows']:,}",
                 f"{run['seconds']:.1f} s",
                 f"{run['accuracy']:.3f}",
             ]
@@ -134,15 +137,15 @@ def train(arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--limit-mb", type=int, default=256, help="the loader's memory_limit")
+    parser.add_argument("--peer-seconds", type=float, default=10, help="when to stop Hugging Face datasets")
     commands = parser.add_subparsers(required=True)
     reading = commands.add_parser("read")
     reading.add_argument("--data", type=Path, default=HERE.parent / "data/loader", help="where the table is kept")
     reading.add_argument("--rounds", type=int, default=3, help="of PyIceberg and the shuffled loader")
-    reading.add_argument("--peer-seconds", type=float, default=8, help="when to stop Hugging Face datasets")
     reading.set_defaults(command=read)
     training = commands.add_parser("train")
-    training.add_argument("--workload", choices=("fashion", "embeddings"), default="fashion")
-    training.add_argument("--rows", type=int, default=250_000, help="of the embeddings")
+    training.add_argument("--workload", choices=("fashion", "embeddings"), default="embeddings")
+    training.add_argument("--rows", type=int, default=200_000, help="of the embeddings")
     training.add_argument("--latency-ms", type=int, default=30)
     training.set_defaults(command=train)
     arguments = parser.parse_args()

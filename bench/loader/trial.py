@@ -23,6 +23,15 @@ def memory(field):
     return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def warm(folder):
+    """Puts the files that a reader will use in the page cache, with no earlier writes still on their way to disk."""
+    os.sync()
+    for path in filter(Path.is_file, Path(folder).rglob("*")):
+        with path.open("rb") as file:
+            while file.read(2**16):
+                pass
+
+
 def drain(batches, seconds, table):
     """Takes batches as fast as they come, for at most that long."""
     idle, start, rows, first, sample = memory("VmRSS"), time.perf_counter(), 0, None, []
@@ -58,8 +67,8 @@ def model_for(workload):
     return nn.Sequential(*layers), tables.DIM**0.5, tables.embedding_rows(10_000, seed=1)
 
 
-def train(batches, workload):
-    """One epoch. The trainer has one core, and the reader and the S3 server share the others."""
+def train(batches, most_seconds, workload):
+    """One epoch, or as much of it as fits the time. The trainer has one core, and leaves the rest to the reader."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     model, scale, (test_matrix, test_labels) = model_for(workload)
@@ -73,6 +82,8 @@ def train(batches, workload):
         nn.functional.cross_entropy(model(matrix * scale), labels).backward()
         optimizer.step()
         asked = time.perf_counter()
+        if asked - start > most_seconds:
+            break
     waited, seconds = waited + time.perf_counter() - asked, time.perf_counter() - start
     with torch.no_grad():
         guesses = torch.cat([model(part * scale).argmax(1) for part in torch.from_numpy(test_matrix).split(500)])
@@ -89,7 +100,11 @@ def main(settings):
         datasets.disable_progress_bars()
     table = SqlCatalog(**settings["catalog"]).load_table(settings["table"])
     batches = READERS[settings["reader"]](table, **settings["options"])
-    figures = train(batches, settings["train"]) if "train" in settings else drain(batches, settings["seconds"], table)
+    if "train" in settings:
+        figures = train(batches, settings["seconds"], settings["train"])
+    else:
+        warm(settings["warm"])
+        figures = drain(batches, settings["seconds"], table)
     print(json.dumps(figures), flush=True)
     os._exit(0)  # A peer that was cut short would otherwise read on to the end of the table.
 
