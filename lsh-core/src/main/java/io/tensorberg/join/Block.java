@@ -1,5 +1,6 @@
 package io.tensorberg.join;
 
+import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
@@ -10,10 +11,17 @@ import java.util.stream.IntStream;
 public final class Block {
   final Tensor[] rows;
   final int[] ids;
+  private final long storedValues;
 
   private Block(Tensor[] rows, int[] ids) {
     this.rows = rows;
     this.ids = ids;
+    long sum = 0;
+    for (Tensor row : rows) {
+      Checks.sameDim(rows[0].dim(), row.dim());
+      sum += row.values().length;
+    }
+    storedValues = sum;
   }
 
   /** A block whose ids are the rows' positions. */
@@ -49,6 +57,6 @@ public final class Block {
   }
 
   long storedValues() {
-    return Arrays.stream(rows).mapToLong(row -> row.values().length).sum();
+    return storedValues;
   }
 }

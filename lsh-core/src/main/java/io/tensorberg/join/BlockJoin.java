@@ -4,9 +4,7 @@ import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.Metric;
 import java.io.Serializable;
-import java.util.Arrays;
 import java.util.function.Function;
-import java.util.stream.Stream;
 
 /**
  * Joins blocks of rows in memory, by whichever method their own rows show to be cheapest.
@@ -44,9 +42,7 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
   private Method method(Block left, Block right, Sink sink) {
     Pairing pairing = new Pairing(left, right, left == right, metric, sink);
     if (left.size() > 0 && right.size() > 0) {
-      int dim = pairing.dim();
-      Stream.concat(Arrays.stream(left.rows), Arrays.stream(right.rows))
-          .forEach(row -> Checks.sameDim(dim, row.dim()));
+      Checks.sameDim(left.rows[0].dim(), right.rows[0].dim());
     }
     if (metric == Metric.COSINE) {
       pairing = pairing.with(withDirection(left), withDirection(right));
@@ -66,7 +62,17 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
     if (pairing.pairs() <= pairing.rows()) {
       return new Method(0, () -> pairing.everyPair(pairing::check));
     }
-    DenseSpace space = new DenseSpace(pairing);
+    if (pairing.sink().neighbours() == 0) {
+      return dense(new DenseSpace(pairing));
+    }
+    Shortlist shortlist = new Shortlist(pairing);
+    DenseSpace space = new DenseSpace(shortlist.pairing());
+    Method method = dense(space);
+    return new Method(method.nanos(), () -> shortlist.then(method.start().get(), space::decide));
+  }
+
+  private Method dense(DenseSpace space) {
+    Pairing pairing = space.pairing;
     if (pairing.pairs() < 4096 + DENSE_PAIRS_PER_ROW * pairing.rows()) {
       return new Method(0, () -> pairing.everyPair(space::check));
     }

@@ -2,6 +2,7 @@ package io.tensorberg.join;
 
 import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
 import java.util.Arrays;
 import java.util.stream.Stream;
 
@@ -61,42 +62,55 @@ final class DenseSpace {
 
   /** The rough cost of {@link #check} on rows that are not in the cache. */
   double checkNanos() {
-    return 20 + dim * (0.1 + 2.0 / KERNELS.panelWidth());
+    return 30 + dim * (0.15 + 2.0 / KERNELS.panelWidth());
   }
 
-  /** Rules a pair out in float32 if that is safe, and otherwise decides it. */
+  /** Rules a pair out in float32 if that is safe, and otherwise decides or shortlists it. */
   void check(int i, int j) {
     if (!pairing.admits(i, j)) {
       return;
     }
-    double radius = pairing.radius(i);
+    double lower;
+    double upper;
     if (cosine) {
       double dot = KERNELS.dot(left.rows[i], right.rows[j]);
-      if (1 - dot * left.factors[i] * right.factors[j] - 2 * sumError > radius) {
-        return;
-      }
+      lower = 1 - dot * left.factors[i] * right.factors[j] - 2 * sumError;
+      upper = lower + 4 * sumError;
     } else {
+      double squared = KERNELS.squaredDistance(left.rows[i], right.rows[j]);
       // A sum that overflowed was at least the largest float.
-      double squared =
-          Math.min(Float.MAX_VALUE, KERNELS.squaredDistance(left.rows[i], right.rows[j]));
-      if (squared * (1 - sumError) > radius * radius + TINY) {
-        return;
-      }
+      lower = Math.sqrt(Math.max(0, Math.min(Float.MAX_VALUE, squared) * (1 - sumError) - TINY));
+      upper = Math.sqrt(squared * (1 + sumError) + TINY);
     }
-    pairing.decide(i, j);
+    if (lower > pairing.radius(i)) {
+      return;
+    }
+    if (pairing.sink() instanceof Shortlist shortlist) {
+      shortlist.offer(i, j, lower, upper);
+    } else {
+      decide(i, j);
+    }
+  }
+
+  /** The dense forms give the same distance as the stored ones, and sooner. */
+  void decide(int i, int j) {
+    pairing.accept(i, j, pairing.metric().distance(left.tensors[i], right.tensors[j]));
   }
 
   /** One side's rows. Points are made on demand, so that no second copy is kept. */
   final class Points {
+    private final Tensor[] tensors;
     private final float[][] rows;
     private final float[] factors;
     private float maxAbs;
 
     private Points(Block block) {
+      tensors = new Tensor[block.size()];
       rows = new float[block.size()][];
       factors = new float[block.size()];
       for (int i = 0; i < rows.length; i++) {
-        rows[i] = block.rows[i].toDense().values();
+        tensors[i] = block.rows[i].toDense();
+        rows[i] = tensors[i].values();
         factors[i] = 1;
         if (cosine) {
           float squared = KERNELS.dot(rows[i], rows[i]);

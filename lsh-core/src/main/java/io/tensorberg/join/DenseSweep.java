@@ -9,7 +9,7 @@ import java.util.Arrays;
  */
 final class DenseSweep implements Sweep {
   private static final Kernels KERNELS = Kernels.get();
-  private static final int LEFT_RUN = 256;
+  private static final int LEFT_RUN = 1024;
   private static final int RIGHT_RUN_FLOATS = 8192;
 
   private final DenseSpace space;

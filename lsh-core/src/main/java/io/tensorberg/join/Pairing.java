@@ -4,8 +4,8 @@ import io.tensorberg.tensor.Metric;
 import java.util.stream.IntStream;
 
 /**
- * Two blocks to join, with rows named by position. Every method ends in {@link #decide}, so all
- * agree with {@link Metric#distance} about every pair.
+ * Two blocks to join, with rows named by position. Every method only filters, and leaves each
+ * decision to {@link Metric#distance}.
  *
  * @param self whether both are one block, whose unordered pairs are wanted once each
  */
@@ -46,8 +46,7 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
     return self ? i : 0;
   }
 
-  void decide(int i, int j) {
-    double distance = metric.distance(left.rows[i], right.rows[j]);
+  void accept(int i, int j, double distance) {
     if (distance <= radius(i)) {
       sink.add(left.ids[i], right.ids[j], distance);
     }
@@ -62,7 +61,7 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
 
   void check(int i, int j) {
     if (admits(i, j)) {
-      decide(i, j);
+      accept(i, j, metric.distance(left.rows[i], right.rows[j]));
     }
   }
 

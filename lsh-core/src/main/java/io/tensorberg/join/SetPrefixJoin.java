@@ -25,6 +25,11 @@ final class SetPrefixJoin {
   /** For each posting: its row's size, the terms from this one on, and its row's parity map. */
   private final long[] summaries;
 
+  /**
+   * Where each list starts to hold sets that are large enough. Probes grow, so it only moves on.
+   */
+  private final int[] firsts;
+
   private final int[] marks;
   private final int[] seen;
 
@@ -44,13 +49,14 @@ final class SetPrefixJoin {
         pairing.self() ? 1 : 2,
         pass -> {
           SetPrefixJoin join = new SetPrefixJoin(terms, t, pass == 1);
-          if (pairing.self()) {
-            return Sweep.over(join.order.length, rank -> join.probe(join.order[rank], rank + 1));
-          }
-          // Pairs of equal size belong to the first pass.
+          int[] order = pairing.self() ? join.order : Orders.ascending(sizes(join.probes));
           return Sweep.over(
-              join.probes.size(),
-              i -> join.probe(i, join.rankOf(join.probes.length(i) + 1 - pass)));
+              order.length,
+              rank -> {
+                // Between two blocks, pairs of equal size belong to the first pass.
+                int size = join.probes.length(order[rank]);
+                join.probe(order[rank], pairing.self() ? rank + 1 : join.rankOf(size + 1 - pass));
+              });
         });
   }
 
@@ -66,10 +72,7 @@ final class SetPrefixJoin {
     check = swapped ? (j, i) -> pairing.check(i, j) : pairing::check;
     wanted = i -> swapped || pairing.radius(i) >= 0;
     share = similarity / (1 + similarity);
-    float[] unsorted = new float[indexed.size()];
-    for (int j = 0; j < unsorted.length; j++) {
-      unsorted[j] = (float) indexed.length(j);
-    }
+    float[] unsorted = sizes(indexed);
     order = Orders.ascending(unsorted);
     sizes = Orders.arrange(unsorted, order);
     postings = new Postings(indexed, terms.count, order, j -> prefix(indexed.length(j), 2 * share));
@@ -82,8 +85,17 @@ final class SetPrefixJoin {
       summaries[3 * at] = (long) indexed.length(j) << 32 | rest;
       System.arraycopy(parities[j], 0, summaries, 3 * at + 1, 2);
     }
+    firsts = postings.starts.clone();
     marks = new int[terms.count];
     seen = new int[order.length];
+  }
+
+  private static float[] sizes(Terms.Side side) {
+    float[] sizes = new float[side.size()];
+    for (int row = 0; row < sizes.length; row++) {
+      sizes[row] = (float) side.length(row);
+    }
+    return sizes;
   }
 
   /** Each term flips one bit, so two maps differ in no more bits than their sets do in terms. */
@@ -113,8 +125,11 @@ final class SetPrefixJoin {
     int firstRank = rankOf(similarity * size - SLACK);
     for (int p = 0, prefix = prefix(size, similarity); p < prefix; p++) {
       int term = probes.terms[start + p];
-      int end = postings.seek(term, endRank);
-      for (int at = postings.seek(term, firstRank); at < end; at++) {
+      int end = postings.starts[term + 1];
+      while (firsts[term] < end && postings.ranks[firsts[term]] < firstRank) {
+        firsts[term]++;
+      }
+      for (int at = firsts[term]; at < end && postings.ranks[at] < endRank; at++) {
         int total = size + (int) (summaries[3 * at] >> 32);
         double needed = share * total - SLACK;
         if (size - p < needed) {

@@ -19,6 +19,9 @@ public record Extent(
     int maxBucket,
     double minNorm,
     double maxNorm) {
+  /** The extent of rows that have no vector, and so match nothing. */
+  public static final Extent EMPTY = new Extent(0, 0, -1, 0, 0, -1, 0, -1);
+
   /** Puts rows that are likely to have the same partners next to each other. */
   public static final Comparator<Extent> ORDER =
       Comparator.comparingLong(Extent::hashId)
@@ -28,6 +31,9 @@ public record Extent(
 
   /** The extent of both sets of rows. Null stands for rows about which nothing is known. */
   public static @Nullable Extent union(@Nullable Extent a, @Nullable Extent b) {
+    if (EMPTY.equals(a) || EMPTY.equals(b)) {
+      return EMPTY.equals(a) ? b : a;
+    }
     if (a == null || b == null || a.hashId != b.hashId) {
       return null;
     }

@@ -95,7 +95,7 @@ public final class Pruning {
   }
 
   public boolean mayMatch(@Nullable Extent a, @Nullable Extent b) {
-    if (!(radius >= 0)) {
+    if (!(radius >= 0) || Extent.EMPTY.equals(a) || Extent.EMPTY.equals(b)) {
       return false;
     }
     if (a == null || b == null) {

@@ -1,5 +1,6 @@
 package io.tensorberg.plan;
 
+import io.tensorberg.lsh.Extent;
 import io.tensorberg.lsh.Pruning;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,19 +41,27 @@ final class Overlaps {
       int row = leftBuckets[l] * Runs.MAX;
       partners.get(l).stream().forEach(r -> kept.set(row + rightBuckets[r]));
     }
-    long all =
-        Arrays.stream(leftBuckets).distinct().count()
-            * Arrays.stream(rightBuckets).distinct().count();
-    return new TaskPlan.BucketPairs(kept.cardinality(), all);
+    return new TaskPlan.BucketPairs(kept.cardinality(), count(leftBuckets) * count(rightBuckets));
   }
 
-  /** Numbers the runs' buckets. Runs with no index count as one bucket. */
+  private static long count(int[] buckets) {
+    return Arrays.stream(buckets).filter(bucket -> bucket >= 0).distinct().count();
+  }
+
+  /**
+   * Numbers the runs' buckets. Runs with no index count as one, and those with no vector as none.
+   */
   private static int[] buckets(Runs runs) {
     Map<List<Integer>, Integer> numbers = new HashMap<>();
     return runs.totals.stream()
         .map(Piece::extent)
-        .map(e -> e == null ? List.<Integer>of() : List.of(e.buckets(), e.minBucket()))
-        .mapToInt(bucket -> numbers.computeIfAbsent(bucket, unused -> numbers.size()))
+        .mapToInt(
+            e -> {
+              List<Integer> bucket = e == null ? List.of() : List.of(e.buckets(), e.minBucket());
+              return Extent.EMPTY.equals(e)
+                  ? -1
+                  : numbers.computeIfAbsent(bucket, unused -> numbers.size());
+            })
         .toArray();
   }
 }

@@ -1,5 +1,7 @@
 package io.tensorberg.spark.cli;
 
+import java.io.PrintWriter;
+import java.util.function.Consumer;
 import org.jline.reader.EndOfFileException;
 import org.jline.reader.LineReader;
 import org.jline.reader.LineReaderBuilder;
@@ -8,15 +10,12 @@ import org.jline.terminal.Terminal;
 
 /** Reads statements at a terminal. Only bin/tensorberg has JLine, so no other class may use it. */
 final class Prompt {
- private Prompt() {}
+  private Prompt() {}
 
   static void run(Consumer<String> execute, Runnable cancel, PrintWriter errors) {
     LineReader reader =
         LineReaderBuilder.builder().option(LineReader.Option.DISABLE_EVENT_EXPANSION, true).build();
-    reader
-        .getTerminal()
-        .handle(
-            Terminal.Signal.INT, signal -> cancel.run());
+    reader.getTerminal().handle(Terminal.Signal.INT, signal -> cancel.run());
     for (String pending = ""; ; ) {
       try {
         String line = reader.readLine(pending.isEmpty() ? "tensorberg> " : "          > ");

@@ -50,7 +50,8 @@ final class SqlJob extends Job {
   int run(SparkSession spark) {
     if (statements == null) {
       progress("End a statement with ; and leave with exit or Ctrl-D");
-Prompt.run(statement -> execute(spark, statement), spark.sparkContext()::cancelAllJobs, err());
+      Prompt.run(
+          statement -> execute(spark, statement), spark.sparkContext()::cancelAllJobs, err());
     } else {
       Script.of(statements).all().forEach(statement -> execute(spark, statement));
     }

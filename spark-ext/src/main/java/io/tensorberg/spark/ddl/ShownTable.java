@@ -2,6 +2,7 @@ package io.tensorberg.spark.ddl;
 
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;

@@ -97,9 +97,11 @@ public record Comparison(
 
   /** The {@code left_id}, {@code right_id} and {@code distance} of the pairs below a threshold. */
   public Dataset<Row> pairs(Dataset<Row> left, Dataset<Row> right, double threshold) {
+    // A join for links must not connect rows by a pair that its condition then rejects.
+    Column near = distance().leq(Math.nextDown(threshold));
     return hinted(
         side(left, "left")
-            .join(side(right, "right"), distance().lt(threshold))
+            .join(side(right, "right"), near)
             .select(col("left_id"), col("right_id"), distance().as("distance")));
   }
 

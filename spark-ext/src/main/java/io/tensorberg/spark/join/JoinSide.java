@@ -117,11 +117,11 @@ final class JoinSide {
   }
 
   /** This side with its Iceberg scans cut into pieces. */
-  LogicalPlan inPieces() {
-    return inPieces(plan, vector);
+  LogicalPlan inPieces(boolean withExtents) {
+    return inPieces(plan, vector, withExtents);
   }
 
-  private static LogicalPlan inPieces(LogicalPlan node, Expression vector) {
+  private static LogicalPlan inPieces(LogicalPlan node, Expression vector, boolean withExtents) {
     if (node instanceof DataSourceV2ScanRelation relation) {
       Optional<Attribute> column =
           Scala.<Attribute>stream(relation.output())
@@ -129,9 +129,11 @@ final class JoinSide {
               .findFirst();
       int dim =
           column.flatMap(a -> TensorColumn.of(a.dataType())).map(c -> c.type().dim()).orElse(0);
-      return Scans.wrap(relation, new Layout.Pieces(column.map(Attribute::name).orElse(null), dim));
+      return Scans.wrap(
+          relation,
+          new Layout.Pieces(withExtents && column.isPresent() ? column.get().name() : null, dim));
     }
-    return node.mapChildren(child -> inPieces(child, below(node, child, vector)));
+    return node.mapChildren(child -> inPieces(child, below(node, child, vector), withExtents));
   }
 
   /** What a node's column is in one of its children. */

@@ -13,7 +13,6 @@ import io.tensorberg.spark.scan.Scans;
 import io.tensorberg.tensor.TensorType;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -75,8 +74,10 @@ public final class JoinStrategy extends SparkStrategy {
     JoinSide left = pattern.left();
     JoinSide right = pattern.right();
     Tiling tiling = new Tiling(spark.sparkContext());
-    LogicalPlan leftScan = left.isScan() ? left.inPieces() : null;
-    LogicalPlan rightScan = right.isScan() ? right.inPieces() : null;
+    // No bound holds for a nearest neighbour, and even a NULL query needs a task to pad it.
+    boolean bounded = pattern.nearest() == null;
+    LogicalPlan leftScan = left.isScan() ? left.inPieces(bounded) : null;
+    LogicalPlan rightScan = right.isScan() ? right.inPieces(bounded) : null;
     List<Piece> leftPieces = leftScan == null ? null : JoinSide.pieces(leftScan).orElse(null);
     List<Piece> rightPieces = rightScan == null ? null : JoinSide.pieces(rightScan).orElse(null);
     double smaller = Math.min(bytes(left, leftPieces), bytes(right, rightPieces));
@@ -159,7 +160,7 @@ public final class JoinStrategy extends SparkStrategy {
     List<Extent> extents =
         Stream.concat(left.stream(), right.stream())
             .map(Piece::extent)
-            .filter(Objects::nonNull)
+            .filter(extent -> !Extent.EMPTY.equals(extent))
             .toList();
     if (pattern.nearest() != null) {
       return "";
@@ -170,8 +171,8 @@ public final class JoinStrategy extends SparkStrategy {
     } else if (!pruning.usesKeys()) {
       return ", buckets not used: %s keys give no bound for %s at this recall"
           .formatted(hash.family(), pattern.distance().metric());
-    } else if (extents.size() < left.size() + right.size()
-        || extents.stream().anyMatch(extent -> extent.hashId() != Hasher.id(hash))) {
+    } else if (extents.stream()
+        .anyMatch(extent -> extent == null || extent.hashId() != Hasher.id(hash))) {
       return ", buckets partly used: some files lack keys or their statistics";
     }
     return extents.stream().map(Extent::buckets).distinct().count() > 1

@@ -51,8 +51,7 @@ final class Tiling {
   static Pruning pruning(JoinSpec spec, double radius) {
     return spec.aligned()
         ? Pruning.byBucket()
-        : Pruning.of(
-            spec.metric(), radius, spec.recall(), spec.neighbours() > 0 ? null : spec.hash());
+        : Pruning.of(spec.metric(), radius, spec.recall(), spec.hash());
   }
 
   TaskPlan plan(JoinSpec spec, Pruning pruning, List<Piece> left, List<Piece> right) {

@@ -29,11 +29,17 @@ final class Rewrite {
   Rewrite(String original) {
     this.original = original;
     tokens = new Tokens(original);
-    for (int t = 0; t < tokens.size(); t++) { if (tokens.start(t) < copied) { continue; }
- if (tokens.is(t, "tensor") && tokens.is(t + 1, "(") && isType(t)) {
+    for (int t = 0; t < tokens.size(); t++) {
+      if (tokens.start(t) < copied) {
+        continue;
+      }
+      if (tokens.is(t, "tensor") && tokens.is(t + 1, "(") && isType(t)) {
         type(t);
       } else if (tokens.is(t, "nearest")) {
-        nearest(t); } else if (tokens.is(t, "partitioned") && tokens.is(t + 1, "by") && tokens.is(t + 2, "(")) { providerFirst(t); }
+        nearest(t);
+      } else if (tokens.is(t, "partitioned") && tokens.is(t + 1, "by") && tokens.is(t + 2, "(")) {
+        providerFirst(t);
+      }
     }
     rewritten.append(original, copied, original.length());
   }
@@ -46,7 +52,7 @@ final class Rewrite {
     boolean afterName =
         NAME.matcher(tokens.text(t - 1)).matches()
             && (tokens.is(t - 1, "as") || tokens.is(t - 2, "(", ",", "column", "columns"));
-    return afterName && !tokens.is(t - 1, "select", "with") ;
+    return afterName && !tokens.is(t - 1, "select", "with");
   }
 
   private void type(int t) {
@@ -99,7 +105,7 @@ final class Rewrite {
     for (int depth = 1; depth > 0 && using < tokens.size(); using++) {
       depth += tokens.is(using, "(") ? 1 : tokens.is(using, ")") ? -1 : 0;
     }
-    if (tokens.is(using, "using") && using + 1 < tokens.size() ) {
+    if (tokens.is(using, "using") && using + 1 < tokens.size()) {
       replace(t, t, "USING " + tokens.text(using + 1) + " " + tokens.text(t));
       replace(using, using + 1, "");
     }

@@ -60,7 +60,10 @@ public final class IndexStatistics {
     try (CloseableIterable<? extends ScanTask> tasks = withStatistics.planFiles()) {
       for (ScanTask task : tasks) {
         DataFile file = task.asFileScanTask().file();
-        if (isIndexed(file)) {
+        Map<Integer, Long> nulls = Objects.requireNonNullElse(file.nullValueCounts(), Map.of());
+        if (nulls.getOrDefault(field("type").fieldId(), -1L) == file.recordCount()) {
+          extents.put(file.location(), Extent.EMPTY);
+        } else if (isIndexed(file)) {
           extents.put(file.location(), extent(file));
         }
       }

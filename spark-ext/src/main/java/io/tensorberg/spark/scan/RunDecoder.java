@@ -64,7 +64,16 @@ final class RunDecoder {
       }
     } else {
       long bit = 0;
-      for (int i = start; i < end; i++, bit += width) {
+      int i = start;
+      // Four narrow values lie within one word, wherever in a byte the first begins.
+      for (; width <= 14 && i + 4 <= end; i += 4, bit += 4L * width) {
+        long word = word(bit);
+        out[i] = dictionary[(int) (word & mask)];
+        out[i + 1] = dictionary[(int) (word >>> width & mask)];
+        out[i + 2] = dictionary[(int) (word >>> 2 * width & mask)];
+        out[i + 3] = dictionary[(int) (word >>> 3 * width & mask)];
+      }
+      for (; i < end; i++, bit += width) {
         out[i] = dictionary[packed(bit)];
       }
     }
@@ -93,6 +102,10 @@ final class RunDecoder {
   }
 
   private int packed(long bit) {
-    return (int) ((long) WORDS.get(data, at + (int) (bit >>> 3)) >>> (bit & 7) & mask);
+    return (int) (word(bit) & mask);
+  }
+
+  private long word(long bit) {
+    return (long) WORDS.get(data, at + (int) (bit >>> 3)) >>> (bit & 7);
   }
 }
