@@ -1,0 +1,84 @@
+"""What a user gets on a Spark or an Iceberg that the jar was not built for, or with no Iceberg at all."""
+
+import contextlib
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+
+from deploy import downloads
+from deploy.driver import EXTENSION, LOCAL, Driver, SparkError, hadoop_catalog, with_jars
+from deploy.points import POINTS, assert_nearest, assert_pairs, create, insert, join, nearest
+from deploy.processes import environment, run
+from tensorberg import _jars
+
+JOB = ["simjoin", "--left", "a", "--right", "b", "--threshold", "1", "--output", "c"]
+ADVICE = "Tensorberg cannot find Iceberg. Add --packages org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:"
+
+
+def test_a_job_without_iceberg_says_what_to_add(tmp_path):
+    _, errors = run(["spark-submit", *LOCAL, _jars.find(_jars.RUNTIME), *JOB], tmp_path, status=1)
+    assert ADVICE in errors
+
+
+def test_a_session_without_iceberg_says_what_to_add(tmp_path):
+    arguments = [*LOCAL, *EXTENSION, *with_jars(_jars.find(_jars.RUNTIME))]
+    with (
+        contextlib.closing(Driver(arguments, tmp_path, environment())) as driver,
+        pytest.raises(SparkError, match=ADVICE),
+    ):
+        driver.sql("SELECT 1")
+
+
+def test_a_job_on_another_spark_names_both_versions(tmp_path):
+    env = environment(SPARK_HOME=str(tmp_path / "spark"), SPARK_SCALA_VERSION="2.13")
+    (tmp_path / "spark").mkdir()
+    (tmp_path / "spark/jars").symlink_to(downloads.jars("other-spark") / "jars")
+    submit = ["spark-class", "org.apache.spark.deploy.SparkSubmit", *LOCAL, *with_jars(_jars.find(_jars.ICEBERG))]
+    _, errors = run([*submit, _jars.find(_jars.RUNTIME), *JOB], tmp_path, env, status=1)
+    assert "built for Spark 4.1, but this is Spark 4.2" in errors
+
+
+def with_a_renamed_field(folder):
+    """Iceberg's runtime as a later release might be: it works, but a private field that we read has another name."""
+    name = "org/apache/iceberg/spark/source/SparkInputPartition.class"
+    changed = shutil.copy(_jars.find(_jars.ICEBERG), folder / "iceberg.jar")
+    with zipfile.ZipFile(changed, "a") as jar:
+        code = jar.read(name)
+        assert b"fileIOBroadcast" in code
+        # Dropping the old entry from the directory is much quicker than packing every class again.
+        jar.filelist.remove(jar.NameToInfo.pop(name))
+        jar.writestr(name, code.replace(b"fileIOBroadcast", b"broadcastFileIO"))
+    return changed
+
+
+def previous_release(folder):
+    (jar,) = downloads.jars("other-iceberg").glob("*.jar")
+    return jar
+
+
+@pytest.mark.parametrize(
+    ("iceberg", "explained"),
+    [
+        (previous_release, "bucketPairs="),
+        (with_a_renamed_field, "buckets not used: this version of Iceberg is not supported"),
+    ],
+    ids=["1.11", "reflection fails"],
+)
+def test_queries_are_right_on_another_iceberg(tmp_path, iceberg, explained):
+    jars = with_jars(_jars.find(_jars.RUNTIME), iceberg(tmp_path))
+    arguments = [*LOCAL, *EXTENSION, *jars, *hadoop_catalog("mine", tmp_path / "warehouse")]
+    table, ids = "mine.db.t", [i for i in range(300) if i % 3]
+    with contextlib.closing(Driver(arguments, tmp_path, environment())) as driver:
+        driver.sql(create(table, properties="TBLPROPERTIES ('write.delete.mode'='merge-on-read')"))
+        driver.sql(insert(table, range(300)))
+        driver.sql(f"DELETE FROM {table} WHERE id % 3 = 0")
+        assert_pairs(driver.sql(join(table, table)), ids, ids)
+        assert_nearest(driver.sql(nearest(table, table, 2)), ids, ids, 2)
+        near = driver.sql(f"SELECT id FROM {table} WHERE tensor_distance(emb, array(0, 0, 0)) < 2 ORDER BY id")
+        assert near == [(i,) for i in ids if np.linalg.norm(POINTS[i]) < 2]
+        ((plan,),) = driver.sql(f"EXPLAIN {join(table, table)}")
+    assert "TensorSortMergeJoin" in plan
+    assert explained in plan
+    assert "Exchange" not in plan
