@@ -12,6 +12,7 @@ import statistics
 import time
 from collections import defaultdict
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -23,7 +24,10 @@ import tensorberg
 RESULTS = Path(__file__).resolve().parents[1] / "results"
 BY_DATE = "tpcds_by_date"
 DUCKDB, SPARK, OURS = "DuckDB on the files", "Spark", "Tensorberg"
-PIECE = 26
+WARM_UP = ["q3", "q7", "q12", "q20", "q21", "q33", "q36", "q69", "q86", "q97"]
+QUERIES_IN_A_TURN = 8
+#: The lock is given up for a moment after this long.
+LOCK_SECONDS = 170
 QUERY_7_TABLES = ("store_sales", "customer_demographics", "date_dim", "item", "promotion")
 
 
@@ -46,14 +50,23 @@ def make_lake(scale):
 
 
 @contextmanager
-def locked(path, *, shared=False):
+def locked(path):
     """Holds a lock that other work on the machine respects, if there is one."""
     with ExitStack() as stack:
         if path:
             import fcntl
 
-            fcntl.flock(stack.enter_context(open(path, "a")), fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+            fcntl.flock(stack.enter_context(open(path, "a")), fcntl.LOCK_EX)
         yield
+
+
+def run_all(steps, lock):
+    while steps:
+        with locked(lock):
+            until = time.monotonic() + LOCK_SECONDS
+            while steps and time.monotonic() < until:
+                steps.pop(0)()
+        time.sleep(1)
 
 
 def timed(engine, name, *, forget=True):
@@ -71,26 +84,28 @@ def compare(lake, names, with_spark, lock):
         f"{OURS}, metadata cached": engines.Tensorberg(lake, keep="metadata"),
     }
     spark = {SPARK: engines.Spark(lake)} if with_spark else {}
-    for name in tpcds.NAMES[2::4]:  # Warms the page cache, the JIT compiler and the allocators.
-        with locked(lock, shared=True):
+    seconds, counts = defaultdict(dict), defaultdict(dict)
+
+    def warm_up():
+        for name in WARM_UP:
             for engine in (rivals | spark).values():
                 timed(engine, name)
-    seconds, counts = defaultdict(dict), defaultdict(dict)
-    for start in range(0, len(names), PIECE):
-        with locked(lock):
-            for turn, name in enumerate(names[start : start + PIECE]):
-                for label in (2 * list(rivals))[turn % len(rivals) :][: len(rivals)]:
-                    seconds[label][name], counts[name][label] = timed(rivals[label], name)
-                    if label == OURS:
-                        seconds[f"{OURS}, second run"][name] = timed(rivals[label], name, forget=False)[0]
-            # Apart from the others, which its background threads would slow down.
-            for name in names[start : start + PIECE] if spark else ():
-                seconds[SPARK][name], counts[name][SPARK] = timed(spark[SPARK], name)
-        time.sleep(2)
-    print("query", *seconds, sep=" | ")
-    for name in names:
-        differing = f"row counts differ: {counts[name]}" if len(set(counts[name].values())) > 1 else ""
-        print(name, *(f"{times[name]:.3f}" for times in seconds.values()), differing)
+
+    def take_turns(some):
+        for name in some:
+            for label in (2 * list(rivals))[names.index(name) % len(rivals) :][: len(rivals)]:
+                seconds[label][name], counts[name][label] = timed(rivals[label], name)
+                if label == OURS:
+                    seconds[f"{OURS}, second run"][name] = timed(rivals[label], name, forget=False)[0]
+        for name in some if spark else ():
+            seconds[SPARK][name], counts[name][SPARK] = timed(spark[SPARK], name)
+        time.sleep(1)  # Spark's compiler and collector threads would slow down the next engine.
+        for name in some:
+            differing = f"row counts differ: {counts[name]}" if len(set(counts[name].values())) > 1 else ""
+            print(name, *(f"{label}: {times[name]:.3f}" for label, times in seconds.items()), differing, sep=" | ")
+
+    starts = range(0, len(names), QUERIES_IN_A_TURN)
+    run_all([warm_up, *(partial(take_turns, names[at : at + QUERIES_IN_A_TURN]) for at in starts)], lock)
     totals = {label: sum(times.values()) for label, times in seconds.items()}
     print(f"\n| Engine | Seconds for {len(names)} queries | Relative to DuckDB | Relative to {OURS} |")
     print("|---|--:|--:|--:|")

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import math
-import os
 import random
 from decimal import Decimal
 
@@ -14,7 +13,7 @@ from pyiceberg import transforms
 import tensorberg
 from sql.lakes import Pair
 
-COUNT = int(os.environ.get("N", 300))
+COUNT = 400
 NAN, INF = math.nan, math.inf
 MOMENTS = [
     dt.datetime(1969, 12, 31, 23, 59, 59, 999999),
@@ -117,7 +116,11 @@ class Generator:
         if draw < 0.35 and name in NUMBERS + TIMES:
             return self.rng.choice(self.other_numbers() if name in NUMBERS else self.other_times())
         value = self.rng.choice(COLUMNS[name][1])
-        if draw < 0.55 and value == value:
+        if draw < 0.45 and name in NUMBERS + TIMES:  # A parameter of another column's type.
+            value = self.rng.choice(COLUMNS[self.rng.choice(TIMES if name in TIMES else NUMBERS[:-1])][1])
+            self.params.append(value)
+            return "?"
+        if draw < 0.6 and value == value:
             self.params.append(value)
             return "?"
         if name == "y":

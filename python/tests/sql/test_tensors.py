@@ -66,6 +66,7 @@ def test_top_k_by_any_form_of_query_vector(pair):
     expected = sorted(pair for pair in distances if pair[0] is not None)[:5]
     search = "SELECT tensor_distance(emb, {}) AS d, id FROM t ORDER BY d, id LIMIT 5"
     assert pair.rows(search.format("?"), [rows[5]]) == expected
+    assert pair.scans(search.format("?"), [rows[5]])[0]["columns"] == "id, emb (2 of 2)"
     assert pair.rows(search.format("?"), [rows[5].tolist()]) == expected
     assert pair.rows(search.format(rows[5].tolist())) == expected
     assert pair.rows(search.format("(SELECT emb FROM t WHERE id = 5)")) == expected
@@ -160,6 +161,10 @@ def test_columns_that_disagree_need_a_metric(kinds, query):
     with pytest.raises(duckdb.InvalidInputException, match="cosine and jaccard: name one as the third argument"):
         kinds.rows(query.format(""))
     assert set(kinds.rows(query.format(", 'euclidean'"))) == {(0,)}
+
+
+def test_the_functions_work_on_a_column_named_with_its_namespace(kinds):
+    assert kinds.rows(f"SELECT tensor_distance({kinds.namespace}.minhash.emb, [8, 0, 0]) FROM minhash") == [(0.5,)]
 
 
 def test_a_tensor_comes_out_the_same_whether_or_not_its_metric_is_used(kinds):

@@ -155,7 +155,7 @@ class ChunkReader:
                     del self._loading[key]
 
     def _sliced(self, table: PinnedTable, group: Group, schema: Schema) -> Iterator[Batch]:
-        rows = max(1, group.rows * _SLICE_BYTES // group.size)
+        rows = min(_BATCH_ROWS, max(1, group.rows * _SLICE_BYTES // group.size))
         with closing(table.reader.batches(group.file.ref, [group.number], schema, rows, prefetch=False)) as batches:
             for batch in batches:
                 yield len(batch), batch.columns

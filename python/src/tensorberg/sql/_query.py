@@ -173,7 +173,9 @@ class Query:
         source = run.connection.feed(number, scan, labels)
         if run.database is None:
             run.database = self.context.engine.unique_name()
-            cursor.execute(f"ATTACH ':memory:' AS {run.database}; USE {run.database}")
+            cursor.execute(f"ATTACH ':memory:' AS {run.database}")
+            # The tensor functions are in the session's own database.
+            cursor.execute(f"SET search_path = '{run.database}.main,memory.main'")
         for depth in range(1, len(path)):
             cursor.execute(f"CREATE SCHEMA IF NOT EXISTS {quote(run.database, *path[:depth])}")
         pairs = zip(labels[1:], scan.arrow_schema.names, strict=True)
