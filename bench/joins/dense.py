@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-
 import peers
 import workloads
 from lake import Lake, join
@@ -49,7 +48,13 @@ def approximate(lake: Lake) -> None:
             result.recall = verify(found, truth, promise)
         lists = min(256, len(work.data) // 100)
         for probes in (1, 4, 8, 16, 32):
-            _peer(lake, job, f"Faiss IVF{lists} with its build, nprobe {probes}", partial(_faiss, work, lists, probes), truth)
+            _peer(
+                lake,
+                job,
+                f"Faiss IVF{lists} with its build, nprobe {probes}",
+                partial(_faiss, work, lists, probes),
+                truth,
+            )
 
 
 def nearest(lake: Lake) -> None:
@@ -81,5 +86,7 @@ def large(lake: Lake) -> None:
         # Brute force over all the queries would take an hour.
         result.recall = verify(truth[truth >> 32 < 1000], peers.truth(replace(work, queries=work.queries[:1000])), 1)
         result.note = f"{len(truth):,} pairs; {lake.reads()}"
-        result, found = lake.pairs(job, "Tensorberg, recall 0.95", join(tables, work.threshold, 0.95), once=rows > 500_000)
+        result, found = lake.pairs(
+            job, "Tensorberg, recall 0.95", join(tables, work.threshold, 0.95), once=rows > 500_000
+        )
         result.recall, result.note = verify(found, truth, 0.95), lake.reads()

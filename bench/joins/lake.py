@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark import SparkContext
-
-import tensorberg
 from results import Pairs, Result, Suite, encode
 from workloads import DATA, Dense, Matrix
+
+import tensorberg
 
 
 class Lake:
@@ -20,6 +20,8 @@ class Lake:
         self.folder = DATA / ("lake-quick" if suite.quick else "lake")
         settings = {
             "spark.driver.memory": heap,
+            # A heap that is still growing pays for fresh pages in every query, as a long-lived one does not.
+            "spark.driver.extraJavaOptions": f"-Xms{heap} -XX:+AlwaysPreTouch",
             "spark.driver.host": "127.0.0.1",
             "spark.sql.shuffle.partitions": 4,
             "spark.ui.enabled": False,

@@ -5,9 +5,8 @@ import faiss
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from scipy import sparse
-
 from results import Pairs, encode
+from scipy import sparse
 from workloads import Dense, Matrix
 
 BATCH = 1000

@@ -5,7 +5,6 @@ from itertools import groupby
 from pathlib import Path
 
 from matplotlib.figure import Figure
-
 from results import Result
 
 HEADER = (

@@ -33,7 +33,7 @@ def run(names: list[str], runs: int, quick: bool, folder: Path) -> None:
     """Runs suites in one JVM."""
     for name in names:
         suite = results.Suite(name, runs, quick)
-        SUITES[name](Lake(suite, "1g" if names in (["memory"], ["planning"]) else "8g"))
+        SUITES[name](Lake(suite, "1g" if names in (["memory"], ["planning"]) else "2g" if quick else "6g"))
         suite.save(folder)
 
 

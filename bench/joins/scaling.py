@@ -6,16 +6,16 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from pyiceberg.manifest import DataFile
-from pyiceberg.typedef import Record
-
 import peers
-import tensorberg
 import workloads
 from dense import chosen
 from lake import Lake, join
+from pyiceberg.manifest import DataFile
+from pyiceberg.typedef import Record
 from results import encode, verify
 from spark_ml import JACCARD, gcide_table
+
+import tensorberg
 
 
 def _hot_key(lake: Lake) -> str:
@@ -82,7 +82,9 @@ def writes(lake: Lake) -> None:
             ("Plain array<float>", "plain", "array<float>", "id"),
         ):
             lake.spark.sql(f"DROP TABLE IF EXISTS {table} PURGE")
-            lake.spark.sql(f"CREATE TABLE {table} (id int, emb {column}) USING iceberg PARTITIONED BY (bucket(3, {bucketed}))")
+            lake.spark.sql(
+                f"CREATE TABLE {table} (id int, emb {column}) USING iceberg PARTITIONED BY (bucket(3, {bucketed}))"
+            )
             if table == "plain":
                 lake.spark.sql("ALTER TABLE plain WRITE DISTRIBUTED BY PARTITION LOCALLY ORDERED BY id")
             insert = partial(lake.spark.sql, f"INSERT OVERWRITE {table} SELECT id, v FROM staged")

@@ -8,27 +8,33 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import peers
 import pyarrow as pa
+import workloads
+from dense import chosen
+from lake import Lake, join
 from numpy.typing import NDArray
 from pyspark.ml.feature import BucketedRandomProjectionLSH, MinHashLSH
 from pyspark.ml.functions import array_to_vector
 from pyspark.ml.linalg import SparseVector, VectorUDT
 from pyspark.sql import DataFrame
 from pyspark.sql.types import IntegerType, StructField, StructType
-from scipy import sparse
-
-import peers
-import workloads
-from dense import chosen
-from lake import Lake, join
 from results import Pairs, encode, recall, verify
+from scipy import sparse
 
 TERMS = 1 << 20
 JACCARD = 0.45
 
 
 def _ml(
-    lake: Lake, job: str, engine: str, hasher: Any, sides: tuple[DataFrame, DataFrame], threshold: float, truth: Pairs, share: float
+    lake: Lake,
+    job: str,
+    engine: str,
+    hasher: Any,
+    sides: tuple[DataFrame, DataFrame],
+    threshold: float,
+    truth: Pairs,
+    share: float,
 ) -> None:
     model = hasher.setInputCol("v").setOutputCol("hashes").setSeed(1).fit(sides[1])
     queries, data = (model.transform(side).repartition(2).cache() for side in sides)
@@ -54,7 +60,16 @@ def dense(lake: Lake) -> None:
 
         # The widths are those that serve Spark ML best on fashion, as shares of the threshold.
         hasher = BucketedRandomProjectionLSH(numHashTables=5, bucketLength=work.threshold * 0.075)
-        _ml(lake, job, "Spark ML, 5 tables", hasher, sample(300), work.threshold, truth[truth >> 32 < 300], 300 / len(work.queries))
+        _ml(
+            lake,
+            job,
+            "Spark ML, 5 tables",
+            hasher,
+            sample(300),
+            work.threshold,
+            truth[truth >> 32 < 300],
+            300 / len(work.queries),
+        )
         with lake.settings({"enabled": "false"}):
             query = join(tables, work.threshold, also="AND a.id < 100")
             result, found = lake.pairs(job, "Spark's cross join", query, once=True)
@@ -65,7 +80,16 @@ def dense(lake: Lake) -> None:
         result, found = lake.pairs(job, "Tensorberg same-key", join(keyed, work.threshold, "same-key"))
         result.recall = verify(found, truth, 0)
         hasher = BucketedRandomProjectionLSH(numHashTables=1, bucketLength=width)
-        _ml(lake, job, "Spark ML, 1 table", hasher, sample(500), work.threshold, truth[truth >> 32 < 500], 500 / len(work.queries))
+        _ml(
+            lake,
+            job,
+            "Spark ML, 1 table",
+            hasher,
+            sample(500),
+            work.threshold,
+            truth[truth >> 32 < 500],
+            500 / len(work.queries),
+        )
 
 
 def gcide_table(lake: Lake) -> str:
@@ -76,7 +100,9 @@ def gcide_table(lake: Lake) -> str:
         else:
             texts = workloads.gcide()
         lake.stage("texts", pa.table({"id": np.arange(len(texts), dtype=np.int32), "text": texts}))
-        lake.create("gcide", f"dim={TERMS}, hash_func=minhash, num_hashes=1", 64, f"text_to_tensor(text, {TERMS})", "texts")
+        lake.create(
+            "gcide", f"dim={TERMS}, hash_func=minhash, num_hashes=1", 64, f"text_to_tensor(text, {TERMS})", "texts"
+        )
     return "gcide"
 
 
@@ -103,7 +129,11 @@ def sets(lake: Lake) -> None:
     ours.note = f"{(everything >> 32 < everything & 0xFFFFFFFF).sum():,} pairs"
 
     schema = StructType([StructField("id", IntegerType()), StructField("v", VectorUDT())])
-    rows = [(i, SparseVector(TERMS, row, np.ones(len(row)))) for i, row in enumerate(np.split(matrix.indices, matrix.indptr[1:-1])) if len(row)]
+    rows = [
+        (i, SparseVector(TERMS, row, np.ones(len(row))))
+        for i, row in enumerate(np.split(matrix.indices, matrix.indptr[1:-1]))
+        if len(row)
+    ]
     data = lake.spark.createDataFrame(rows, schema).localCheckpoint()
     sides = data.where(data.id.isin(queries.tolist())), data
     _ml(lake, job, "Spark ML, 5 tables", MinHashLSH(numHashTables=5), sides, JACCARD, truth, share)

@@ -55,7 +55,9 @@ def fashion() -> Dense:
 
     def images(part: str) -> Matrix:
         file = debian("dataset-fashion-mnist", f"usr/share/datasets/fashion-mnist/{part}-images-idx3-ubyte.gz")
-        return np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
+        return (
+            np.frombuffer(gzip.decompress(file.read_bytes()), np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
+        )
 
     return Dense("fashion", images("train"), images("t10k"), 800)
 

@@ -1,7 +1,24 @@
 package io.tensorberg.e2e;
 
+import static io.tensorberg.e2e.Lake.oracle;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.Table;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** Executors in JVMs of their own, which get our jar and Iceberg's only through spark.jars. */
 class ClusterTest {
@@ -43,7 +60,8 @@ class ClusterTest {
   @Test
   void answersAreThoseOfOneJvm() {
     Lake.vectors("written_remotely", "dim=16", 8, "spread");
-    assertThat(Lake.job("check", "--table", "written_remotely").out()).contains("1,000 rows, all sound");
+    assertThat(Lake.job("check", "--table", "written_remotely").out())
+        .contains("1,000 rows, all sound");
     EXPECTED.forEach((query, expected) -> assertThat(rows(query)).isEqualTo(expected).isNotEmpty());
   }
 

@@ -120,7 +120,8 @@ class DdlTest {
         .anyMatch(line -> line.contains("bucket(5, `my emb`)"));
     String ddl = (String) value("SHOW CREATE TABLE shown");
     sql(ddl.replace("shown", "shown_again"));
-    assertThat(((String) value("SHOW CREATE TABLE shown_again")).replace("shown_again", "shown")).isEqualTo(ddl.replace("file:///", "file:/"));
+    assertThat(((String) value("SHOW CREATE TABLE shown_again")).replace("shown_again", "shown"))
+        .isEqualTo(ddl.replace("file:///", "file:/"));
   }
 
   @Test

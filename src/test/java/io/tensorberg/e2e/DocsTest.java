@@ -1,27 +1,65 @@
 package io.tensorberg.e2e;
 
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
+
+import io.tensorberg.spark.cli.Script;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Runs the SQL of the manual. Each page's examples run in order, in a namespace of their own. */
 class DocsTest {
   private static final Pattern EXAMPLE = Pattern.compile("(?s)```sql\n(.*?)```");
 
   @ParameterizedTest
-  @ValueSource(strings = {"README.md", "docs/sql.md", "docs/operations.md", "docs/recall.md", "docs/from-spark-ml.md", "docs/format.md"})
+  @ValueSource(
+      strings = {
+        "README.md",
+        "docs/sql.md",
+        "docs/operations.md",
+        "docs/recall.md",
+        "docs/from-spark-ml.md",
+        "docs/format.md"
+      })
   void examplesRun(String page) throws IOException {
     List<String> statements =
-        EXAMPLE.matcher(Files.readString(Lake.ROOT.resolve(page))).results().flatMap(block -> Script.of(block.group(1)).all().stream()).toList();
+        EXAMPLE
+            .matcher(Files.readString(Lake.ROOT.resolve(page)))
+            .results()
+            .flatMap(block -> Script.of(block.group(1)).all().stream())
+            .toList();
     assertThat(statements).isNotEmpty();
     SparkSession session = spark().newSession();
     String namespace = page.replaceAll("\\W", "_");
     session.sql("CREATE NAMESPACE " + namespace);
     session.sql("USE " + namespace);
-    session.sql("CREATE TABLE source_table USING iceberg AS SELECT string(id) AS id, transform(sequence(1, 128), k -> float(hash(id DIV 2, k) % 2)) AS data FROM range(20)");
+    session.sql(
+        "CREATE TABLE source_table USING iceberg AS SELECT string(id) AS id, transform(sequence(1, 128), k -> float(hash(id DIV 2, k) % 2)) AS data FROM range(20)");
     for (String table : List.of("query_tbl", "data_tbl")) {
-      if (statements.stream().noneMatch(statement -> statement.startsWith("CREATE TABLE " + table))) {
-        session.sql("CREATE TABLE " + table + " USING iceberg PARTITIONED BY (bucket(3, emb)) AS SELECT id, CAST(data AS tensor(dim=128)) AS emb FROM source_table");
+      if (statements.stream()
+          .noneMatch(statement -> statement.startsWith("CREATE TABLE " + table))) {
+        session.sql(
+            "CREATE TABLE "
+                + table
+                + " USING iceberg PARTITIONED BY (bucket(3, emb)) AS SELECT id, CAST(data AS tensor(dim=128)) AS emb FROM source_table");
       }
     }
     for (String statement : statements) {
-      assertThatCode(() -> session.sql(statement.replace("db.", namespace + ".")).collect()).as(statement).doesNotThrowAnyException();
+      assertThatCode(() -> session.sql(statement.replace("db.", namespace + ".")).collect())
+          .as(statement)
+          .doesNotThrowAnyException();
     }
   }
 
@@ -39,11 +77,17 @@ class DocsTest {
   @Test
   void theDemoRuns(@TempDir Path lake) throws Exception {
     Process demo =
-        new ProcessBuilder(Lake.ROOT.resolve("bin/tensorberg").toString(), "demo", "--lake", lake.resolve("a lake").toString())
+        new ProcessBuilder(
+                Lake.ROOT.resolve("bin/tensorberg").toString(),
+                "demo",
+                "--lake",
+                lake.resolve("a lake").toString())
             .redirectErrorStream(true)
             .start();
     String output = new String(demo.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
     assertThat(demo.waitFor()).as(output).isZero();
-    assertThat(output).contains("TensorSortMergeJoin", "Jaccard distance", "among 17,597 speeches").doesNotContain("Exchange", " INFO ", " WARN ");
+    assertThat(output)
+        .contains("TensorSortMergeJoin", "Jaccard distance", "among 17,597 speeches")
+        .doesNotContain("Exchange", " INFO ", " WARN ");
   }
 }

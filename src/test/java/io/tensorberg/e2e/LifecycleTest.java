@@ -1,9 +1,35 @@
 package io.tensorberg.e2e;
 
+import static io.tensorberg.e2e.Lake.iceberg;
+import static io.tensorberg.e2e.Lake.plan;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.sql;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.parquet.GenericParquetWriter;
 import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.parquet.Parquet;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random histories of a table, with the join checked after each step against a plain map. */
 class LifecycleTest {
@@ -68,7 +94,10 @@ class LifecycleTest {
                     pairs.add(i + " " + j);
                   }
                 }));
-    Dataset<Row> join = sql("SELECT a.id, b.id FROM %1$s a, %1$s b WHERE tensor_distance(a.%2$s, b.%2$s) <= 2", source, vector);
+    Dataset<Row> join =
+        sql(
+            "SELECT a.id, b.id FROM %1$s a, %1$s b WHERE tensor_distance(a.%2$s, b.%2$s) <= 2",
+            source, vector);
     assertThat(rows(join)).isEqualTo(pairs.stream().sorted().toList());
     assertThat(plan(join)).contains("TensorSortMergeJoin").doesNotContain("Exchange");
   }
@@ -82,7 +111,8 @@ class LifecycleTest {
 
   private String values(IntStream ids) {
     return ids.mapToObj(id -> "(%d, DATE'%d-01-01', %s)".formatted(id, 2000 + id % 2, put(id)))
-        .collect(Collectors.joining(", ", "(SELECT * FROM VALUES ", " AS v(id, day, " + column + "))"));
+        .collect(
+            Collectors.joining(", ", "(SELECT * FROM VALUES ", " AS v(id, day, " + column + "))"));
   }
 
   private IntStream newIds() {
@@ -96,9 +126,11 @@ class LifecycleTest {
 
   private void insertWithoutJar() {
     String value =
-        "named_struct('type', 1, 'size', 3, 'indices', NULL, 'values', " + column
+        "named_struct('type', 1, 'size', 3, 'indices', NULL, 'values', "
+            + column
             + ", 'key', NULL, 'bucket', NULL, 'norm', NULL, 'version', NULL, 'hash_id', NULL, 'num_buckets', NULL)";
-    Lake.withoutJar().sql("INSERT INTO %s SELECT id, day, %s FROM %s".formatted(table, value, values(newIds())));
+    Lake.withoutJar()
+        .sql("INSERT INTO %s SELECT id, day, %s FROM %s".formatted(table, value, values(newIds())));
   }
 
   private int someId() {
@@ -130,7 +162,10 @@ class LifecycleTest {
     model.remove(id);
     try {
       EqualityDeleteWriter<org.apache.iceberg.data.Record> writer =
-          Parquet.writeDeletes(target.io().newOutputFile(target.location() + "/data/" + UUID.randomUUID() + ".parquet"))
+          Parquet.writeDeletes(
+                  target
+                      .io()
+                      .newOutputFile(target.location() + "/data/" + UUID.randomUUID() + ".parquet"))
               .createWriterFunc(GenericParquetWriter::create)
               .rowSchema(ids)
               .withSpec(target.specs().get(0))
@@ -146,7 +181,9 @@ class LifecycleTest {
   }
 
   private void rebucket() {
-    sql("ALTER TABLE %s REPLACE PARTITION FIELD bucket(%d, %s) WITH bucket(%d, %3$s)", table, buckets, column, buckets + 8);
+    sql(
+        "ALTER TABLE %s REPLACE PARTITION FIELD bucket(%d, %s) WITH bucket(%d, %3$s)",
+        table, buckets, column, buckets + 8);
     buckets += 8;
     insert();
   }
@@ -160,7 +197,8 @@ class LifecycleTest {
     sql(
         "CALL system.rewrite_data_files(table => 'default.%s', strategy => '%s', options => map('rewrite-all', 'true'))",
         table, random.nextBoolean() ? "binpack" : "sort");
-    assertThat(rows("SELECT DISTINCT %s.num_buckets FROM %s", column, table)).containsExactly("" + buckets);
+    assertThat(rows("SELECT DISTINCT %s.num_buckets FROM %s", column, table))
+        .containsExactly("" + buckets);
   }
 
   private void rollBack() {
@@ -179,7 +217,9 @@ class LifecycleTest {
   }
 
   private void expire() {
-    sql("CALL system.expire_snapshots(table => 'default.%s', older_than => TIMESTAMP'2999-01-01', retain_last => 2)", table);
+    sql(
+        "CALL system.expire_snapshots(table => 'default.%s', older_than => TIMESTAMP'2999-01-01', retain_last => 2)",
+        table);
     Table after = iceberg(table);
     snapshots.keySet().removeIf(id -> after.snapshot(id) == null);
   }

@@ -1,6 +1,21 @@
 package io.tensorberg.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.spark.parser.TensorParser;
+import io.tensorberg.text.TermFrequencies;
+import io.tensorberg.text.VectorText;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.execution.SparkSqlParser;
+import org.junit.jupiter.api.Test;
 
 class ParserFuzzTest {
   private static final SparkSqlParser STOCK = new SparkSqlParser();
@@ -9,7 +24,8 @@ class ParserFuzzTest {
   private static List<String> tpcds() throws IOException {
     List<String> queries = new ArrayList<>();
     try (ZipFile jar = new ZipFile("target/dependency/spark-sql_2.13-tests.jar")) {
-      for (ZipEntry entry : jar.stream().filter(e -> e.getName().matches("tpcds/.*\\.sql")).toList()) {
+      for (ZipEntry entry :
+          jar.stream().filter(e -> e.getName().matches("tpcds/.*\\.sql")).toList()) {
         queries.add(new String(jar.getInputStream(entry).readAllBytes(), StandardCharsets.UTF_8));
       }
     }
@@ -27,12 +43,21 @@ class ParserFuzzTest {
   @Test
   void otherSqlParsesOrFailsExactlyAsInStockSpark() throws IOException {
     Random random = new Random(1);
-    List<String> noise = List.of("", ")", " tensor ", " nearest ", " 'a tensor(dim=0)' ", "/* EXACT NEAREST 1 BY DISTANCE */", "😀");
+    List<String> noise =
+        List.of(
+            "",
+            ")",
+            " tensor ",
+            " nearest ",
+            " 'a tensor(dim=0)' ",
+            "/* EXACT NEAREST 1 BY DISTANCE */",
+            "😀");
     List<String> queries = tpcds();
     assertThat(queries).hasSizeGreaterThan(99);
     for (String query : queries) {
       int at = query.indexOf(' ', random.nextInt(query.length() / 2));
-      String changed = query.substring(0, at) + noise.get(random.nextInt(noise.size())) + query.substring(at);
+      String changed =
+          query.substring(0, at) + noise.get(random.nextInt(noise.size())) + query.substring(at);
       for (String text : List.of(query, changed, query.replace("sum(", "tensor("))) {
         assertThat(outcome(OURS, text)).isEqualTo(outcome(STOCK, text));
       }
@@ -57,7 +82,8 @@ class ParserFuzzTest {
         }
         words.addAll(words.size() < 3 ? List.of("", "") : List.of());
       }
-      assertThat(outcome(OURS, String.join(" ", words))).doesNotContain( "STRUCT<type", "tensorberg_nearest(3, false, false) = ");
+      assertThat(outcome(OURS, String.join(" ", words)))
+          .doesNotContain("STRUCT<type", "tensorberg_nearest(3, false, false) = ");
     }
   }
 
@@ -66,8 +92,11 @@ class ParserFuzzTest {
     Random random = new Random(3);
     for (int trial = 0; trial < 5000; trial++) {
       StringBuilder text = new StringBuilder();
-      random.ints(random.nextInt(12), 0, trial % 2 == 0 ? 0x3100 : 0x110000).forEach(text::appendCodePoint);
-      assertThat(TermFrequencies.of(text + " " + text, 97, 1).norm()).isEqualTo(2 * TermFrequencies.of(text.toString(), 97, 1).norm());
+      random
+          .ints(random.nextInt(12), 0, trial % 2 == 0 ? 0x3100 : 0x110000)
+          .forEach(text::appendCodePoint);
+      assertThat(TermFrequencies.of(text + " " + text, 97, 1).norm())
+          .isEqualTo(2 * TermFrequencies.of(text.toString(), 97, 1).norm());
       StringBuilder vector = new StringBuilder("[");
       random.ints(random.nextInt(9), 0, 12).forEach(i -> vector.append("0123,, .e-]x".charAt(i)));
       try {

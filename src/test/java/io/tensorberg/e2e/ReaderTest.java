@@ -1,5 +1,20 @@
 package io.tensorberg.e2e;
 
+import static io.tensorberg.e2e.Lake.assertJoinAgrees;
+import static io.tensorberg.e2e.Lake.metric;
+import static io.tensorberg.e2e.Lake.oracle;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.sql;
+import static io.tensorberg.e2e.Lake.with;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Our list reader against Iceberg's, over the ways in which Parquet can store a list. */
 class ReaderTest {
   @ParameterizedTest
@@ -16,7 +31,9 @@ class ReaderTest {
   void rowsAreThoseThatIcebergReads(String properties) {
     sql(
         "CREATE OR REPLACE TABLE encoded (id long, emb tensor(dim=40), raw array<float>, s struct<n: int, l: array<int>>)"
-            + " USING iceberg PARTITIONED BY (bucket(2, emb)) TBLPROPERTIES (" + properties + ")");
+            + " USING iceberg PARTITIONED BY (bucket(2, emb)) TBLPROPERTIES ("
+            + properties
+            + ")");
     sql(
         """
         INSERT INTO encoded SELECT id,
@@ -35,16 +52,22 @@ class ReaderTest {
             "SELECT id, emb, _deleted FROM encoded")) {
       assertThat(rows(query)).isEqualTo(oracle(query)).isNotEmpty();
     }
-    assertJoinAgrees("SELECT a.id, b.id, b.raw FROM encoded a JOIN encoded b ON tensor_distance(a.emb, b.emb) < 90 AND a.id < 99");
+    assertJoinAgrees(
+        "SELECT a.id, b.id, b.raw FROM encoded a JOIN encoded b ON tensor_distance(a.emb, b.emb) < 90 AND a.id < 99");
   }
 
   @Test
   void aFileOfManyRowGroupsIsSplitAndReadWhole() {
-    sql("CREATE TABLE grouped (id long, emb tensor(dim=64)) USING iceberg TBLPROPERTIES ('write.parquet.row-group-size-bytes'=400000, 'write.delete.mode'='merge-on-read')");
-    sql("INSERT INTO grouped SELECT id, transform(sequence(1, 64), k -> hash(id DIV 2, k)) FROM range(0, 40000, 1, 1)");
+    sql(
+        "CREATE TABLE grouped (id long, emb tensor(dim=64)) USING iceberg TBLPROPERTIES ('write.parquet.row-group-size-bytes'=400000, 'write.delete.mode'='merge-on-read')");
+    sql(
+        "INSERT INTO grouped SELECT id, transform(sequence(1, 64), k -> hash(id DIV 2, k)) FROM range(0, 40000, 1, 1)");
     sql("DELETE FROM grouped WHERE id % 4 = 1");
-    Dataset<Row> twins = sql("SELECT count(*), sum(a.id) FROM grouped a JOIN grouped b ON tensor_distance(a.emb, b.emb) <= 0 AND a.id < b.id");
-    assertThat(with("join.minTasks=6", () -> rows(twins))).isEqualTo(rows("SELECT count(*), sum(id) FROM range(2, 40000, 4)"));
+    Dataset<Row> twins =
+        sql(
+            "SELECT count(*), sum(a.id) FROM grouped a JOIN grouped b ON tensor_distance(a.emb, b.emb) <= 0 AND a.id < b.id");
+    assertThat(with("join.minTasks=6", () -> rows(twins)))
+        .isEqualTo(rows("SELECT count(*), sum(id) FROM range(2, 40000, 4)"));
     assertThat(metric(twins, "rowsRead")).isLessThan(4 * 30_000 + 1);
   }
 }

@@ -12,7 +12,7 @@ final class DenseTrial {
   private static final int SECOND_FIT = 254;
 
   /** The rough cost of one multiply-add inside a tile. */
-  static final double FMA_NANOS = 0.65 / KERNELS.panelWidth();
+  static final double FMA_NANOS = 0.5 / KERNELS.panelWidth();
 
   private final DenseSpace space;
   private final float[][] left;

@@ -37,7 +37,7 @@ final class Tiling {
 
   /** The bytes of rows that one task should hold at most. */
   long taskMemory() {
-    int executors = Math.max(1, context.getExecutorIds().size());
+    int executors = context.isLocal() ? 1 : Math.max(1, context.getExecutorIds().size());
     int cores = Math.max(1, context.defaultParallelism() / executors);
     long heap =
         context.isLocal()
