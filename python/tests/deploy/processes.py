@@ -59,6 +59,11 @@ class Process:
         return {found.laddr.ip.removeprefix("::ffff:") for found in sockets if found.status == psutil.CONN_LISTEN}
 
     def close(self):
+        if self.popen.poll() is None:
+            # Jupyter's kernels leave the group.
+            for child in psutil.Process(self.popen.pid).children(True):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    child.kill()
         with self.popen, contextlib.suppress(ProcessLookupError):
             os.killpg(self.popen.pid, signal.SIGKILL)
 

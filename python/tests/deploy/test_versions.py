@@ -13,6 +13,8 @@ from deploy.points import POINTS, assert_nearest, assert_pairs, create, insert, 
 from deploy.processes import environment, run
 from tensorberg import _jars
 
+pytestmark = pytest.mark.timeout(600)  # The first run downloads jars.
+
 JOB = ["simjoin", "--left", "a", "--right", "b", "--threshold", "1", "--output", "c"]
 ADVICE = "Tensorberg cannot find Iceberg. Add --packages org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:"
 
@@ -33,7 +35,8 @@ def test_a_session_without_iceberg_says_what_to_add(tmp_path):
 
 def test_a_job_on_another_spark_names_both_versions(tmp_path):
     env = environment(SPARK_HOME=str(tmp_path / "spark"), SPARK_SCALA_VERSION="2.13")
-    (tmp_path / "spark").mkdir()
+    (tmp_path / "spark/bin").mkdir(parents=True)
+    (tmp_path / "spark/bin/load-spark-env.sh").touch()
     (tmp_path / "spark/jars").symlink_to(downloads.jars("other-spark") / "jars")
     submit = ["spark-class", "org.apache.spark.deploy.SparkSubmit", *LOCAL, *with_jars(_jars.find(_jars.ICEBERG))]
     _, errors = run([*submit, _jars.find(_jars.RUNTIME), *JOB], tmp_path, env, status=1)
