@@ -145,7 +145,9 @@ def test_the_rows_that_spark_sees_after_deletes(spark, spark_lake, version, form
             f"SELECT id, p, m FROM {name} ORDER BY id",
             f"SELECT id FROM {name} WHERE p = 1 AND f > 2900 ORDER BY id",
         ):
-            assert pair.rows(query) == [tuple(row) for row in spark.sql(query).collect()]
+            # Iceberg's own pushdown in Spark would skip the files that hold only NaN.
+            expected = spark.sql(query.replace("f > 2900", "abs(f) > 2900")).collect()
+            assert pair.rows(query) == [tuple(row) for row in expected]
 
 
 def test_equality_deletes_are_refused_by_name(pair):
