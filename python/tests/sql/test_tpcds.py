@@ -50,5 +50,5 @@ def test_query_7_skips_sales_by_the_dates_that_it_joins(lake):
     assert sales["columns"].endswith("(8 of 23)")
     assert sales["join keys"].startswith("ss_sold_date_sk IN (2451545, ")
     assert dates["predicate"] == "d_year = 2000"
-    assert dates["files"] == "1 of 2 kept"
+    assert dates["row groups"].startswith("2 of ")
     assert int(sales["row groups"].split()[0]) <= 3

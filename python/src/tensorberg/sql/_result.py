@@ -45,9 +45,10 @@ class Result(Loadable):
         if self._query.statement.infers_metric:
             table = self.to_arrow()
             with self._query.context.engine.cursor() as cursor:
-                return cursor.from_arrow(table).df()
+                frame: pd.DataFrame = cursor.from_arrow(table).df()
+            return frame
         with self._query.execute("rows") as rows:
-            frame: pd.DataFrame = rows.df()
+            frame = rows.df()
         return frame.rename(columns=self._query.restored)
 
     def show(self, max_rows: int = _ROWS_SHOWN, max_width: int = 40) -> None:

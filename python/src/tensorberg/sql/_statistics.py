@@ -57,8 +57,9 @@ def group_bounds(chunk: pq.ColumnChunkMetaData, field: Field, stored: pa.DataTyp
 def _from_manifest(raw: bytes | None, kind: types.IcebergType) -> Any:
     if raw is None:
         return None
+    stored: Any = _BEFORE_PROMOTION.get(type(kind), kind) if len(raw) == 4 else kind
     try:
-        return from_bytes(_BEFORE_PROMOTION.get(type(kind), kind) if len(raw) == 4 else kind, raw)
+        return from_bytes(stored, raw)
     except (struct.error, UnicodeDecodeError):
         return None
 
