@@ -121,5 +121,5 @@ def _spark_defaults() -> dict[str, str]:
     file = Path(os.environ.get("SPARK_CONF_DIR") or _spark_home() / "conf") / "spark-defaults.conf"
     if not file.is_file():
         return {}
-    text = re.sub(r"\\\n[ \t]*", "", file.read_text(encoding="utf-8"))
+    text = re.sub(r"\\\n[ \t]*", "", file.read_text(encoding="utf-8-sig", errors="replace"))
     return dict(re.findall(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)[ \t]*$", text, re.MULTILINE))
