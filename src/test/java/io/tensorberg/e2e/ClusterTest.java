@@ -60,7 +60,7 @@ class ClusterTest {
   @Test
   void answersAreThoseOfOneJvm() {
     Lake.vectors("written_remotely", "dim=16", 8, "spread");
-    assertThat(Lake.job("check", "--table", "written_remotely").out())
+    assertThat(Lake.job("check", "--table", "written_remotely").toString())
         .contains("1,000 rows, all sound");
     EXPECTED.forEach((query, expected) -> assertThat(rows(query)).isEqualTo(expected).isNotEmpty());
   }

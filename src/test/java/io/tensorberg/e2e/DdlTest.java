@@ -157,6 +157,11 @@ class DdlTest {
     assertThat(assertJoinAgrees(join.formatted("w"))).hasSizeGreaterThan(100);
 
     sql("ALTER TABLE evolved DROP COLUMN w");
+    assertFails("ALTER TABLE evolved DROP COLUMN v", "partition field");
+    sql("ALTER TABLE evolved DROP PARTITION FIELD bucket(8, v)");
+    sql("ALTER TABLE evolved DROP COLUMN v");
+    sql("INSERT INTO evolved VALUES (100)");
+    assertThat(rows("SELECT * FROM evolved WHERE id > 10")).hasSize(90);
     sql("CREATE TABLE sorted_only (id int, emb tensor(dim=2)) USING iceberg");
     sql("INSERT INTO sorted_only VALUES (1, array(1, 2))");
     sql("ALTER TABLE sorted_only DROP COLUMN emb");

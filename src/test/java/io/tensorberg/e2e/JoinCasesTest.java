@@ -215,6 +215,26 @@ class JoinCasesTest {
   }
 
   @Test
+  void aStreamJoinsATable() throws Exception {
+    spark().readStream().table("b").createOrReplaceTempView("arriving");
+    String join =
+        "SELECT n.id AS x, a.id AS y FROM %s n JOIN a ON tensor_distance(n.emb, a.emb) < 1.2";
+    var stream =
+        sql(join, "arriving")
+            .writeStream()
+            .format("memory")
+            .queryName("arrived")
+            .trigger(org.apache.spark.sql.streaming.Trigger.AvailableNow())
+            .start();
+    stream.awaitTermination();
+    assertThat(rows("SELECT * FROM arrived")).isEqualTo(oracle(join.formatted("b")));
+    assertThat(
+            ((org.apache.spark.sql.execution.streaming.runtime.StreamingQueryWrapper) stream)
+                .explainInternal(false))
+        .contains("TensorSortMergeJoin");
+  }
+
+  @Test
   void joinsFeedRowLevelChanges() {
     for (String mode : List.of("copy-on-write", "merge-on-read")) {
       Lake.vectors("changed", "dim=12", 3, "source_a");

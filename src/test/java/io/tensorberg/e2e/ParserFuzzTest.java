@@ -82,8 +82,12 @@ class ParserFuzzTest {
         }
         words.addAll(words.size() < 3 ? List.of("", "") : List.of());
       }
-      assertThat(outcome(OURS, String.join(" ", words)))
-          .doesNotContain("STRUCT<type", "tensorberg_nearest(3, false, false) = ");
+      String text = String.join(" ", words);
+      try {
+        assertThat(OURS.parsePlan(text)).isNotNull();
+      } catch (ParseException e) {
+        assertThat(e.command().get()).isEqualTo(text);
+      }
     }
   }
 

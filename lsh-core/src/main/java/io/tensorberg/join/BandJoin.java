@@ -24,6 +24,7 @@ final class BandJoin {
   private final int shift;
   private final int[] starts;
   private final int[] slots;
+  private final int[] found;
   private final int[] sortedRows;
   private final long[] sortedWords;
 
@@ -59,6 +60,7 @@ final class BandJoin {
     shift = Long.SIZE - slotBits;
     starts = new int[(1 << slotBits) + 1];
     slots = new int[size];
+    found = new int[size];
     sortedRows = new int[size];
     sortedWords = new long[size * WORDS];
   }
@@ -82,7 +84,7 @@ final class BandJoin {
     for (int s = 1; s < starts.length; s++) {
       starts[s] += starts[s - 1];
     }
-    // Filling each slot from its end leaves its rows in descending order.
+
     for (int j = 0; j < slots.length; j++) {
       int at = --starts[slots[j]];
       sortedRows[at] = j;
@@ -107,13 +109,13 @@ final class BandJoin {
   private int probe(int i, int band) {
     long[] words = sketch.left.words;
     int slot = slot(words, i, band);
-    int first = sketch.pairing.first(i);
-    int cut = cuts[i];
     int end = starts[slot + 1];
-    for (int at = starts[slot]; at < end && (first == 0 || sortedRows[at] >= first); at++) {
-      int differing = Signatures.differing(words, i, sortedWords, at);
-      if (differing <= cut && firstAgreement(i, at, band) == band) {
-        sketch.checkIfAlike(i, sortedRows[at], differing, odds);
+    int hits = sketch.left.alike(i, sortedWords, starts[slot], end, cuts[i], found);
+    for (int hit = 0; hit < hits; hit++) {
+      int at = found[hit];
+      if (sortedRows[at] >= sketch.pairing.first(i) && firstAgreement(i, at, band) == band) {
+        sketch.checkIfAlike(
+            i, sortedRows[at], Signatures.differing(words, i, sortedWords, at), odds);
       }
     }
     return end - starts[slot];

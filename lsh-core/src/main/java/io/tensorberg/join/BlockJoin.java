@@ -5,6 +5,7 @@ import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.Metric;
 import java.io.Serializable;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins blocks of rows in memory, by whichever method their own rows show to be cheapest.
@@ -84,7 +85,7 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
             trial.quick(),
             rows -> Sketch.of(rows.equals(pairing) ? space : new DenseSpace(rows)),
             rowNanos,
-            space.checkNanos());
+            space);
     return trial.improve(approximate);
   }
 
@@ -103,7 +104,7 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
           fixed && pairing.maxRadius() < 1 ? exact.orCheaper(SetPrefixJoin.method(terms)) : exact;
       exact = pairing.dim() <= 64 * values ? exact.orCheaper(BitsetScan.method(pairing)) : exact;
     }
-    return approximate(pairing, exact, Sketch::ofSparse, 300 + 400 * values, 50 + 6 * values);
+    return approximate(pairing, exact, Sketch::ofSparse, 300 + 400 * values, null);
   }
 
   /** The cheaper of an exact method and the best one on signatures, if the recall allows those. */
@@ -112,10 +113,12 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
       Method exact,
       Function<Pairing, Sketch> signer,
       double rowNanos,
-      double checkNanos) {
+      @Nullable DenseSpace space) {
+    double checkNanos = space != null ? space.checkNanos() : 50 + 6 * pairing.storedValues();
     double signing = pairing.rows() * rowNanos;
     return recall == 1 || exact.nanos() < signing + TRIAL_NANOS
         ? exact
-        : exact.orCheaper(new SketchTrial(pairing, signer, signing, checkNanos, 1 - recall).best());
+        : exact.orCheaper(
+            new SketchTrial(pairing, signer, signing, checkNanos, 1 - recall, space).best());
   }
 }

@@ -4,6 +4,7 @@ import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -70,18 +71,12 @@ final class DenseSpace {
     if (!pairing.admits(i, j)) {
       return;
     }
-    double lower;
-    double upper;
-    if (cosine) {
-      double dot = KERNELS.dot(left.rows[i], right.rows[j]);
-      lower = 1 - dot * left.factors[i] * right.factors[j] - 2 * sumError;
-      upper = lower + 4 * sumError;
-    } else {
-      double squared = KERNELS.squaredDistance(left.rows[i], right.rows[j]);
-      // A sum that overflowed was at least the largest float.
-      lower = Math.sqrt(Math.max(0, Math.min(Float.MAX_VALUE, squared) * (1 - sumError) - TINY));
-      upper = Math.sqrt(squared * (1 + sumError) + TINY);
-    }
+    double estimate = estimate(i, j);
+    double error = cosine ? 2 * sumError : Math.sqrt(TINY);
+    double share = cosine ? 0 : sumError;
+    // A sum that overflowed was at least the largest float.
+    double lower = Math.min(Math.sqrt(Float.MAX_VALUE), estimate) * (1 - share) - error;
+    double upper = estimate * (1 + share) + error;
     if (lower > pairing.radius(i)) {
       return;
     }
@@ -90,6 +85,30 @@ final class DenseSpace {
     } else {
       decide(i, j);
     }
+  }
+
+  /** About the radii with which some left rows would end a search for neighbours. */
+  double[] finalRadii(int[] rows) {
+    Neighbours<Integer> nearest =
+        new Neighbours<>(rows.length, pairing.sink().neighbours(), j -> j);
+    for (int j = 0; j < right.size(); j++) {
+      for (int r = 0; r < rows.length; r++) {
+        double distance = estimate(rows[r], j);
+        if (distance <= nearest.radius(r)) {
+          nearest.add(r, j, distance);
+        }
+      }
+    }
+    return IntStream.range(0, rows.length)
+        .mapToDouble(r -> Math.min(nearest.radius(r), pairing.radius(rows[r])))
+        .toArray();
+  }
+
+  /** The distance in float32. */
+  private double estimate(int i, int j) {
+    return cosine
+        ? 1 - (double) KERNELS.dot(left.rows[i], right.rows[j]) * left.factors[i] * right.factors[j]
+        : Math.sqrt(KERNELS.squaredDistance(left.rows[i], right.rows[j]));
   }
 
   /** The dense forms give the same distance as the stored ones, and sooner. */

@@ -123,6 +123,28 @@ final class Signatures {
     return norms.length;
   }
 
+  /**
+   * Lists the rows in a range of other words that differ from row i in few bits, and counts them.
+   */
+  int alike(int i, long[] others, int start, int end, int limit, int[] found) {
+    long a = words[i * WORDS];
+    long b = words[i * WORDS + 1];
+    long c = words[i * WORDS + 2];
+    long d = words[i * WORDS + 3];
+    int hits = 0;
+    for (int at = start * WORDS; at < end * WORDS; at += WORDS) {
+      int differing =
+          Long.bitCount(a ^ others[at])
+              + Long.bitCount(b ^ others[at + 1])
+              + Long.bitCount(c ^ others[at + 2])
+              + Long.bitCount(d ^ others[at + 3]);
+      if (differing <= limit) {
+        found[hits++] = at / WORDS;
+      }
+    }
+    return hits;
+  }
+
   /** The number of bits in which row i of one array of words differs from row j of another. */
   static int differing(long[] a, int i, long[] b, int j) {
     return Long.bitCount(a[i * WORDS] ^ b[j * WORDS])

@@ -68,7 +68,8 @@ final class SketchScan implements Sweep {
       int end = Math.min(sketch.right.size(), start + RUN);
       for (int slot = 0; slot < count; slot++) {
         int i = rows[next + slot];
-        int hits = scan(i, Math.max(start, sketch.pairing.first(i)), end, limits[slot]);
+        int from = Math.max(start, sketch.pairing.first(i));
+        int hits = sketch.left.alike(i, sketch.right.words, from, end, limits[slot], found);
         alike.get(slot).addElements(alike.get(slot).size(), found, 0, hits);
       }
     }
@@ -87,26 +88,6 @@ final class SketchScan implements Sweep {
       cut++;
     }
     return cut;
-  }
-
-  private int scan(int i, int start, int end, int limit) {
-    long[] words = sketch.right.words;
-    long a = sketch.left.words[i * Signatures.WORDS];
-    long b = sketch.left.words[i * Signatures.WORDS + 1];
-    long c = sketch.left.words[i * Signatures.WORDS + 2];
-    long d = sketch.left.words[i * Signatures.WORDS + 3];
-    int hits = 0;
-    for (int at = start * Signatures.WORDS; at < end * Signatures.WORDS; at += Signatures.WORDS) {
-      int differing =
-          Long.bitCount(a ^ words[at])
-              + Long.bitCount(b ^ words[at + 1])
-              + Long.bitCount(c ^ words[at + 2])
-              + Long.bitCount(d ^ words[at + 3]);
-      if (differing <= limit) {
-        found[hits++] = at / Signatures.WORDS;
-      }
-    }
-    return hits;
   }
 
   private void checkInOrder(int i, IntArrayList candidates) {

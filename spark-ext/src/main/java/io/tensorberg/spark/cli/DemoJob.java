@@ -63,12 +63,9 @@ final class DemoJob extends Job {
         join.queryExecution().executedPlan().treeString().replaceAll("(?m)^(.{150}).+$", "$1..."));
 
     pairs.stream()
-        .filter(
-            pair ->
-                pair.getDouble(2) > 0 && speeches.get(pair.getInt(0)).getString(2).length() > 200)
+        .filter(pair -> pair.getDouble(2) > 0)
         .sorted(
-            Comparator.<Row>comparingDouble(pair -> pair.getDouble(2))
-                .thenComparing(pair -> pair.getInt(0)))
+            Comparator.comparingInt(pair -> -speeches.get(pair.getInt(0)).getString(2).length()))
         .limit(3)
         .forEach(
             pair ->
@@ -83,7 +80,7 @@ final class DemoJob extends Job {
 
   private void show(double distance, Row a, Row b) {
     print("Jaccard distance %.3f", distance);
-    print("  %s  %.110s...%n  %s  %.110s...%n", a.get(1), a.get(2), b.get(1), b.get(2));
+    print("  %s  %.110s%n  %s  %.110s%n", a.get(1), a.get(2), b.get(1), b.get(2));
   }
 
   private static List<Row> speeches() throws IOException {

@@ -1,6 +1,7 @@
 package io.tensorberg.spark.cli;
 
 import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.Versions;
 import io.tensorberg.tensor.Metric;
 import java.util.function.Function;
 import picocli.CommandLine;
@@ -25,6 +26,12 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    try {
+      Versions.check();
+    } catch (IllegalStateException e) {
+      System.err.println("Error: " + e.getMessage());
+      System.exit(CommandLine.ExitCode.SOFTWARE);
+    }
     int status = commands(Sessions.EMBEDDED).execute(arguments);
     // On a cluster, Spark takes even exit(0) from a driver for a crash.
     if (status != 0 || Sessions.EMBEDDED) {

@@ -5,13 +5,13 @@ import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.spark.type.TensorReader;
 import io.tensorberg.spark.type.TensorRows;
 import java.io.Serializable;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
@@ -40,8 +40,8 @@ public final class IndexAudit implements Serializable {
     }
   }
 
-  public final Map<Fault, Long> rows = new EnumMap<>(Fault.class);
-  public final Map<Fault, Set<String>> files = new EnumMap<>(Fault.class);
+  public final Map<Fault, Long> rows = new TreeMap<>();
+  public final Map<Fault, Set<String>> files = new TreeMap<>();
   public final Map<Integer, Long> buckets = new HashMap<>();
   public long total;
   public String firstError = "";

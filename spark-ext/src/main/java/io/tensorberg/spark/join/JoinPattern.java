@@ -50,7 +50,9 @@ record JoinPattern(
 
   static Optional<JoinPattern> of(Join join) {
     Expression condition = Scala.optional(join.condition()).orElse(null);
-    if (condition == null || (join.left().isStreaming() && join.right().isStreaming()) || !isSupported(join.joinType())) {
+    if (condition == null
+        || (join.left().isStreaming() && join.right().isStreaming())
+        || !isSupported(join.joinType())) {
       return Optional.empty();
     }
     if (condition instanceof Nearest nearest) {

@@ -69,9 +69,13 @@ record Phases(
     // A piece's number is its own hash, so each partition receives the marks of one piece.
     JavaRDD<long[]> marks =
         found
-            .filter(item -> item instanceof Marks.OfPiece piece && piece.left() == isLeft)
-            .map(item -> (Marks.OfPiece) item)
-            .mapToPair(piece -> new Tuple2<>(piece.piece(), piece.words()))
+            .filter(item -> item instanceof Tuple2)
+            .map(item -> (Tuple2<?, ?>) item)
+            .mapToPair(
+                bits ->
+                    new Tuple2<>(
+                        isLeft ? (Integer) bits._1() : ~(Integer) bits._1(), (long[]) bits._2()))
+            .filter(bits -> bits._1() >= 0)
             .partitionBy(new HashPartitioner(side.getNumPartitions()))
             .values();
     return side.zipPartitions(marks, (rows, words) -> new Decided(shared, isLeft, rows, words));

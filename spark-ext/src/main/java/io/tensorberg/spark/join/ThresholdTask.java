@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
 
 /** Streams the pairs of a task's tiles, and notes which rows have found a partner. */
 final class ThresholdTask extends RowStream {
@@ -108,7 +109,7 @@ final class ThresholdTask extends RowStream {
   }
 
   /** Complete once the last row has been taken. */
-  Stream<Marks.OfPiece> marks() {
+  Stream<Tuple2<Integer, long[]>> marks() {
     return Stream.concat(
         leftMarks == null ? Stream.empty() : leftMarks.all(true),
         rightMarks == null ? Stream.empty() : rightMarks.all(false));

@@ -49,14 +49,9 @@ public final class IndexStatistics {
   private Map<String, Extent> read(Scan scan) {
     Map<String, Extent> extents = new HashMap<>();
     org.apache.iceberg.Scan<?, ?, ?> core = IcebergInternals.get().coreScan(scan);
-    List<String> names =
-        fields.values().stream()
-            .map(field -> core.schema().findColumnName(field.fieldId()))
-            .toList();
-    if (names.stream().anyMatch(Objects::isNull)) {
-      return extents;
-    }
-    var withStatistics = (org.apache.iceberg.Scan<?, ?, ?>) core.includeColumnStats(names);
+    // Asking for some columns would take their names in a schema that a rename may have left
+    // behind.
+    var withStatistics = (org.apache.iceberg.Scan<?, ?, ?>) core.includeColumnStats();
     try (CloseableIterable<? extends ScanTask> tasks = withStatistics.planFiles()) {
       for (ScanTask task : tasks) {
         DataFile file = task.asFileScanTask().file();
