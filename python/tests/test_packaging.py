@@ -37,7 +37,10 @@ def test_installing_from_git_builds_and_bundles_the_jars(tmp_path):
     # A new environment that borrows this one's packages, so that pip checks the extras and downloads nothing big.
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     python = tmp_path / "venv/bin/python"
-    (next(tmp_path.glob("venv/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    packages = next(tmp_path.glob("venv/lib/*/site-packages"))
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        if "tensorberg" not in package.name:
+            (packages / package.name).symlink_to(package)
     run(python, "-m", "pip", "install", "--no-cache-dir", "--no-build-isolation", requirement, cwd=tmp_path)
     shutil.rmtree(source)
     script = """
