@@ -216,3 +216,12 @@ def test_the_pyiceberg_recipe_of_the_format_page(catalog):
     decoded = dict(zip(table.scan().to_arrow()["id"].to_pylist(), names["vectors"], strict=True))
     assert decoded.pop(30) is None
     np.testing.assert_array_equal(np.stack(list(decoded.values())), vectors(list(decoded)), strict=True)
+
+
+def test_a_range_filter_meets_a_null_partition(catalog):
+    rows = pa.table({"id": [1, 2, 3], "p": [None, 2, 5]})
+    table = catalog.create_table("default.null_partition", rows.schema)
+    with table.update_spec() as spec:
+        spec.add_identity("p")
+    table.append(rows)
+    assert sorted(tensorberg.scan(table, row_filter="p > 3 OR p IS NULL").to_arrow()["id"].to_pylist()) == [1, 3]

@@ -11,13 +11,14 @@ from pyiceberg.expressions import AlwaysTrue, BooleanExpression, parser
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import DataFile
 from pyiceberg.schema import Schema
-from pyiceberg.table import DataScan, FileScanTask, Table
+from pyiceberg.table import FileScanTask, Table
 from pyiceberg.transforms import IdentityTransform
 from pyiceberg.types import IntegerType, NestedField, StructType
 
 from tensorberg._format.decode import WIDEST_DENSE, TensorLayout
 from tensorberg._format.tensor_type import VALUE_FIELDS, is_tensor, tensor_type_of
 from tensorberg._read.files import FileRef, Files
+from tensorberg._read.planner import FileScan
 from tensorberg._read.row_filter import RowFilter
 
 
@@ -116,7 +117,7 @@ class Source:
     def _plan(self) -> list[FileScanTask]:
         if self.snapshot_id is None:
             return []
-        scan = DataScan(
+        scan = FileScan(
             self.metadata,
             self.files.io,
             self.expression,
@@ -133,13 +134,11 @@ class Source:
             for part, value in zip(spec.fields, values, strict=True)
             if isinstance(part.transform, IdentityTransform) and value is not None
         }
-        # PyIceberg's residuals compare NULL and NaN partition values by Python's rules, not the filter's.
-        ordinary = all(value is not None and value == value for value in values)
         return Task(
             FileRef(task.file.file_path, task.file.file_format.name, task.file.record_count, identities),
             stratum=repr((spec.spec_id, values)),
             deletes=tuple(sorted(task.delete_files, key=lambda delete: delete.file_path)),
-            filtered=self.expression != AlwaysTrue() and not (ordinary and task.residual == AlwaysTrue()),
+            filtered=task.residual != AlwaysTrue(),
         )
 
 
