@@ -124,6 +124,13 @@ class FunctionsTest {
           .as(source)
           .containsExactly("1.0");
     }
+    assertThat(
+            rows(
+                "WITH n AS (SELECT tensor_normalize(c) AS v FROM metrics) SELECT 1 FROM n a WHERE EXISTS (SELECT 1 FROM n b WHERE tensor_distance(a.v, array(0, tensor_norm(b.v))) = 1)"))
+        .hasSize(1);
+    assertThat(
+            value("SELECT tensor_distance(array(0, 2), (SELECT tensor_normalize(c) FROM metrics))"))
+        .isEqualTo(1.0);
     assertFails("SELECT tensor_distance(e, c) FROM metrics", "different metrics", "third argument");
     assertFails(
         "SELECT tensor_distance(e, array(1, 1)) FROM (SELECT e FROM metrics UNION ALL SELECT c FROM metrics)",

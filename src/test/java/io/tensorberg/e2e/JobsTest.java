@@ -156,6 +156,8 @@ class JobsTest {
     points("few", "1, 1");
     String join = "simjoin --left few --right few --threshold 1 --output ";
     fail(join + "few --overwrite", "also an input");
+    sql("CREATE VIEW few_view AS SELECT * FROM few");
+    fail("dedup --table few_view --threshold 1 --output few --overwrite", "also an input");
     fail(join + "o --recall 2", "Invalid recall");
     fail(join + "o --metric l2", "euclidean, cosine, jaccard");
     fail(join + "o --id key", "no column key");

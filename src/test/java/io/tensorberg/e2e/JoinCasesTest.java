@@ -215,6 +215,48 @@ class JoinCasesTest {
   }
 
   @Test
+  void sidesExchangedByKeysStayAlignedWhenAJoinBelowIsReplanned() {
+    String query =
+        "SELECT x.id, y.id FROM (SELECT a.* FROM a JOIN (SELECT DISTINCT c FROM b) k ON a.c = k.c) x"
+            + " JOIN (SELECT * FROM b WHERE rand() >= 0) y ON x.c = y.c AND tensor_distance(x.emb, y.emb) < 1.2";
+    String settings =
+        "spark.sql.autoBroadcastJoinThreshold=-1 spark.sql.adaptive.autoBroadcastJoinThreshold=10m"
+            + " spark.sql.adaptive.coalescePartitions.enabled=false spark.sql.shuffle.partitions=2";
+    assertThat(with(settings, () -> assertJoinAgrees(query))).isNotEmpty();
+  }
+
+  @Test
+  void unusualSides() {
+    assertJoinAgrees(
+        "SELECT x.v, b.id FROM (SELECT parse_json(string(id)) AS v, map(c IS NULL, id) AS m, emb FROM a ORDER BY id LIMIT 99) x"
+            + " JOIN b ON tensor_distance(x.emb, b.emb) < 1.2 AND size(x.m) + b.id > 0");
+    sql(
+        "CREATE TABLE models USING iceberg AS SELECT id, id % 2 AS model, array_repeat(id, int(2 + id % 2)) AS v FROM range(40)");
+    assertThat(
+            assertJoinAgrees(
+                "SELECT x.id, y.id FROM models x JOIN models y ON x.model = y.model AND tensor_distance(x.v, y.v) < 3"))
+        .hasSize(78);
+  }
+
+  @Test
+  void aCachedJoinIsUsedUnderANegation() {
+    Dataset<Row> pairs =
+        sql("SELECT a.id FROM a JOIN b ON tensor_distance(a.emb, b.emb) < 0.77").cache();
+    assertThat(plan(spark().range(9).join(pairs, new String[] {"id"}, "left_anti")))
+        .contains("InMemoryTableScan");
+    pairs.unpersist();
+  }
+
+  @Test
+  void inComparesValuesAcrossTables() {
+    Lake.vectors("rekeyed", "dim=12, seed=5", 7, "source_b");
+    assertThat(rows("SELECT id FROM b WHERE emb IN (SELECT emb FROM rekeyed)"))
+        .isEqualTo(rows("SELECT id FROM b WHERE emb IS NOT NULL"));
+    assertThat(rows("SELECT id FROM b WHERE (id, emb) NOT IN (SELECT id, emb FROM rekeyed)"))
+        .isEmpty();
+  }
+
+  @Test
   void aStreamJoinsATable() throws Exception {
     spark().readStream().table("b").createOrReplaceTempView("arriving");
     String join =

@@ -87,6 +87,8 @@ class NearestTest {
     assertFails(from + "JOIN line d EXACT NEAREST 0" + BY, "between 1 and 100000");
     assertFails(from + "JOIN line d EXACT NEAREST 2.5" + BY, "Invalid k");
     assertFails(from + "JOIN line d NEAREST 3" + BY, "{EXACT | APPROX}");
+    assertFails(
+        from + "JOIN line d EXACT NEAREST 3" + BY + " AND q.id <> d.id", "no other condition");
     assertFails(from + "FULL JOIN line d EXACT NEAREST 3" + BY, "INNER or LEFT OUTER");
   }
 }

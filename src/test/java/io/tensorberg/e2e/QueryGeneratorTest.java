@@ -29,6 +29,7 @@ class QueryGeneratorTest {
           "(SELECT * FROM g_brp WHERE c = 1 UNION ALL SELECT id + 1000, c, emb FROM g_other)",
           "(SELECT id, max(c) AS c, first(emb) AS emb FROM g_other GROUP BY id)",
           "(SELECT * FROM g_other ORDER BY id LIMIT 70)",
+          "(SELECT g.* FROM g_other g JOIN (SELECT DISTINCT c FROM g_source) k ON g.c = k.c)",
           "(SELECT id, c, tensor_normalize(emb) AS emb FROM g_brp)");
 
   private final Random random = new Random();

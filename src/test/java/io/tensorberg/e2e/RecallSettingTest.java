@@ -35,6 +35,10 @@ class RecallSettingTest {
   static void tables() {
     Lake.clusters("recall_source", 400, 12, 25, 0.6, 1);
     Lake.vectors("keyed", "dim=12, num_hashes=1, bucket_width=0.5", 8, "recall_source");
+    sql(
+        "CREATE VIEW lonely AS SELECT id FROM keyed a WHERE NOT EXISTS (SELECT 1 FROM keyed b WHERE "
+            + NEAR
+            + ")");
   }
 
   @ParameterizedTest
@@ -59,6 +63,8 @@ class RecallSettingTest {
           1   | UPDATE keyed SET c = 0 WHERE id IN (SELECT a.id FROM keyed a, keyed b WHERE NEAR)
           1   | WITH p AS (SELECT DISTINCT a.id FROM keyed a, keyed b WHERE NEAR) MERGE INTO keyed t USING p ON t.id = p.id WHEN MATCHED THEN DELETE
           0.5 | SELECT 1 FROM keyed a JOIN keyed b APPROX NEAREST 2 BY DISTANCE tensor_distance(a.emb, b.emb)
+          0.5 | SELECT b.id FROM keyed a LEFT JOIN keyed b APPROX NEAREST 2 BY DISTANCE tensor_distance(a.emb, b.emb)
+          1   | SELECT /*+ RECALL(0.9) */ * FROM lonely
           1   | SELECT 1 FROM keyed a JOIN keyed b EXACT NEAREST 2 BY DISTANCE tensor_distance(a.emb, b.emb)
           """)
   void theSettingReachesOnlyWhereAMissLosesARow(String expected, String query) {

@@ -1,5 +1,11 @@
 package io.tensorberg.bench;
 
+import io.tensorberg.lsh.Hasher;
+import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
@@ -37,7 +43,11 @@ public class HashBenchmark {
     Random random = new Random(1);
     float[] values = new float[160];
     Arrays.fill(values, 1);
-    Arrays.setAll(rows, i -> Tensor.sparse(DIM, random.ints(0, DIM).distinct().limit(values.length).toArray(), values));
+    Arrays.setAll(
+        rows,
+        i ->
+            Tensor.sparse(
+                DIM, random.ints(0, DIM).distinct().limit(values.length).toArray(), values));
   }
 
   @Benchmark

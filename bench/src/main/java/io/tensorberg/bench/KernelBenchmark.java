@@ -1,5 +1,8 @@
 package io.tensorberg.bench;
 
+import io.tensorberg.kernel.Kernels;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;

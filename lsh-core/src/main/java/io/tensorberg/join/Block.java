@@ -18,7 +18,7 @@ public final class Block {
     this.ids = ids;
     long sum = 0;
     for (Tensor row : rows) {
-      Checks.sameDim(rows[0].dim(), row.dim());
+
       sum += row.values().length;
     }
     storedValues = sum;
@@ -54,6 +54,12 @@ public final class Block {
   Block filter(IntPredicate keep) {
     int[] positions = IntStream.range(0, size()).filter(keep).toArray();
     return positions.length == size() ? this : select(positions);
+  }
+
+  void checkDim(int dim) {
+    for (Tensor row : rows) {
+      Checks.sameDim(row.dim(), dim);
+    }
   }
 
   long storedValues() {

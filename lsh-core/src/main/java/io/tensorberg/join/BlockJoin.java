@@ -1,7 +1,6 @@
 package io.tensorberg.join;
 
 import io.tensorberg.kernel.Kernels;
-import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.Metric;
 import java.io.Serializable;
 import java.util.function.Function;
@@ -43,7 +42,8 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
   private Method method(Block left, Block right, Sink sink) {
     Pairing pairing = new Pairing(left, right, left == right, metric, sink);
     if (left.size() > 0 && right.size() > 0) {
-      Checks.sameDim(left.rows[0].dim(), right.rows[0].dim());
+      left.checkDim(right.rows[0].dim());
+      right.checkDim(left.rows[0].dim());
     }
     if (metric == Metric.COSINE) {
       pairing = pairing.with(withDirection(left), withDirection(right));

@@ -9,9 +9,11 @@ import io.tensorberg.tensor.Metric;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
@@ -38,9 +40,29 @@ public final class MetricBinding {
   private MetricBinding() {}
 
   public static LogicalPlan apply(LogicalPlan plan) {
-    return Trees.mentions(plan, TensorDistance.class)
+    return Trees.mentions(plan, TensorDistance.class) && !isFragment(plan)
         ? new MetricBinding().bind(plan, Map.of(), new HashMap<>())
         : plan;
+  }
+
+  /** Spark first analyses a subquery by itself, where it cannot be told what its inputs are. */
+  private static boolean isFragment(LogicalPlan plan) {
+    Set<Long> defined = new HashSet<>();
+    Set<Long> used = new HashSet<>();
+    Stream.concat(Stream.of(plan), Scala.<LogicalPlan>stream(plan.subqueriesAll()))
+        .forEach(
+            part ->
+                part.map(
+                    node ->
+                        node instanceof CTERelationDef cte
+                            ? defined.add(cte.id())
+                            : node instanceof CTERelationRef reference
+                                && used.add(reference.cteId())));
+    return !defined.containsAll(used)
+        || plan.exists(
+            node ->
+                Scala.<Expression>stream(node.expressions())
+                    .anyMatch(e -> e.exists(OuterReference.class::isInstance)));
   }
 
   /** Binds the distances in a plan, and adds the metrics of its columns to {@code output}. */
@@ -97,11 +119,11 @@ public final class MetricBinding {
     return distance.withMetric(metrics.stream().findFirst().orElse(Metric.EUCLIDEAN));
   }
 
-  private static List<Set<Metric>> columns(LogicalPlan plan, Map<ExprId, Set<Metric>> known) {
+  private List<Set<Metric>> columns(LogicalPlan plan, Map<ExprId, Set<Metric>> known) {
     return Scala.<Attribute>stream(plan.output()).map(column -> metrics(column, known)).toList();
   }
 
-  private static void merge(
+  private void merge(
       LogicalPlan node, List<List<Set<Metric>>> inputs, Map<ExprId, Set<Metric>> known) {
     List<Attribute> output = Scala.list(node.output());
     for (int i = 0; i < output.size(); i++) {
@@ -113,7 +135,7 @@ public final class MetricBinding {
     }
   }
 
-  private static Set<Metric> metrics(Expression e, Map<ExprId, Set<Metric>> known) {
+  private Set<Metric> metrics(Expression e, Map<ExprId, Set<Metric>> known) {
     if (e.dataType() instanceof AtomicType) {
       return Set.of();
     }
@@ -121,14 +143,16 @@ public final class MetricBinding {
       Set<Metric> metrics = known.get(((NamedExpression) e).exprId());
       return metrics != null ? metrics : declared(e);
     }
-    Set<Metric> inherited =
-        e instanceof IndexTensor || e instanceof SubqueryExpression
-            ? Set.of()
-            : ofChildren(e, known);
+    if (e instanceof SubqueryExpression subquery) {
+      Map<ExprId, Set<Metric>> output = new HashMap<>();
+      LogicalPlan plan = bind(subquery.plan(), known, output);
+      return metrics(plan.output().head(), output);
+    }
+    Set<Metric> inherited = e instanceof IndexTensor ? Set.of() : ofChildren(e, known);
     return inherited.isEmpty() ? declared(e) : inherited;
   }
 
-  private static Set<Metric> ofChildren(Expression e, Map<ExprId, Set<Metric>> known) {
+  private Set<Metric> ofChildren(Expression e, Map<ExprId, Set<Metric>> known) {
     Set<Metric> metrics = EnumSet.noneOf(Metric.class);
     Scala.<Expression>stream(e.children())
         .filter(child -> !(child instanceof WindowSpecDefinition))

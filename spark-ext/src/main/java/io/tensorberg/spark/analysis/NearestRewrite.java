@@ -90,6 +90,13 @@ public final class NearestRewrite {
             instanceof NearestMarker marker) {
       return ranked(join, condition.right(), marker.clause());
     }
+    if (node instanceof Join
+        && node.resolved()
+        && Scala.<Expression>stream(node.expressions())
+            .anyMatch(e -> e.exists(NearestMarker.class::isInstance))) {
+      throw Trees.refuse(
+          "A NEAREST join takes a score and no other condition. Filter the data in a subquery, or the result in WHERE");
+    }
     return null;
   }
 

@@ -28,6 +28,7 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.SupportsSubquery;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
+import org.apache.spark.sql.catalyst.plans.logical.View;
 
 /**
  * Decides where approximation may reach. A missed pair only loses a row of an inner or semi join.
@@ -53,7 +54,7 @@ public final class RecallScope {
     }
     if (hint.name().equalsIgnoreCase("recall")) {
       Recall recall = recall(hint);
-      return hinted(hint.child(), recall);
+      return hinted(hint.child(), recall, false);
     }
     // Only the job's own join, and none in the views that it reads.
     return hint.name().equals(LINKS_HINT) && hint.child() instanceof Project pairs
@@ -72,15 +73,19 @@ public final class RecallScope {
     return Trees.checked(() -> Recall.parse(text));
   }
 
-  private static LogicalPlan hinted(LogicalPlan plan, Recall recall) {
-    return plan.mapChildren(child -> hinted(child, recall))
+  /** A hint is no licence for false rows within a view, which its reader did not write. */
+  private static LogicalPlan hinted(LogicalPlan plan, Recall recall, boolean belowView) {
+    boolean inView = belowView || plan instanceof View;
+    return plan.mapChildren(child -> hinted(child, recall, inView))
         .transformExpressionsUp(
             Scala.total(
                 e -> {
                   if (e instanceof SubqueryExpression subquery) {
-                    return subquery.withNewPlan(hinted(subquery.plan(), recall));
+                    return subquery.withNewPlan(hinted(subquery.plan(), recall, inView));
                   }
-                  return e instanceof TensorDistance distance ? distance.withHint(recall) : e;
+                  return e instanceof TensorDistance distance && !(inView && distance.isGuarded())
+                      ? distance.withHint(recall)
+                      : e;
                 }));
   }
 

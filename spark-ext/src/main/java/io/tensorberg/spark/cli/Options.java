@@ -1,18 +1,23 @@
 package io.tensorberg.spark.cli;
 
 import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.jobs.Comparison;
-import io.tensorberg.spark.jobs.History;
 import io.tensorberg.tensor.Metric;
+import java.util.Collections;
+import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.CreateTableWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -82,9 +87,8 @@ final class Options {
       if (!spark.catalog().tableExists(name)) {
         return;
       }
-      Optional<UUID> output = identity(spark, name);
       for (String input : inputs) {
-        if (output.isPresent() && output.equals(identity(spark, input))) {
+        if (!Collections.disjoint(tables(spark, name), tables(spark, input))) {
           throw new IllegalArgumentException("The output " + name + " is also an input");
         }
       }
@@ -94,8 +98,18 @@ final class Options {
       }
     }
 
-    private static Optional<UUID> identity(SparkSession spark, String table) {
-      return History.of(spark, table).map(history -> history.table().uuid());
+    /** The Iceberg tables behind a name, which may be that of a view, a branch or a tag. */
+    private static List<UUID> tables(SparkSession spark, String name) {
+      LogicalPlan plan = spark.table(name).queryExecution().analyzed();
+      return Stream.concat(Stream.of(plan), Scala.<LogicalPlan>stream(plan.subqueriesAll()))
+          .flatMap(part -> Scala.<LogicalPlan>stream(part.collectLeaves()))
+          .flatMap(
+              leaf ->
+                  leaf instanceof DataSourceV2Relation relation
+                          && relation.table() instanceof SparkTable table
+                      ? Stream.of(table.table().uuid())
+                      : Stream.empty())
+          .toList();
     }
 
     /** Writes the rows, with some properties on the snapshot, and returns them as a table. */

@@ -76,10 +76,29 @@ public final class TensorDistance extends TensorExpression {
     return Optional.ofNullable(scope.hint).or(() -> setting.filter(unused -> !scope.guarded));
   }
 
+  /** The same where the query itself has asked to be approximate, and so needs no guard. */
+  public Optional<Recall> unguardedRecall() {
+    return Optional.ofNullable(scope.hint).or(Settings.RECALL::get);
+  }
+
+  public boolean isGuarded() {
+    return scope.guarded;
+  }
+
+  /** A guard that holds nothing back must not keep a query from finding its cached result. */
+  @Override
+  public Expression canonicalized() {
+    boolean idle = Settings.RECALL.get().orElse(Recall.EXACT).equals(Recall.EXACT);
+    return new TensorDistance(
+        List.of(child(0).canonicalized(), child(1).canonicalized()),
+        metric,
+        new Scope(scope.hint, scope.guarded && !idle, scope.links));
+  }
+
   /** Whether two always have the same value. */
   public boolean sameValue(Expression other) {
     return other instanceof TensorDistance that
-        && metric() == that.metric()
+        && metric == that.metric
         && (hasArguments(that.child(0), that.child(1))
             || hasArguments(that.child(1), that.child(0)));
   }

@@ -136,10 +136,10 @@ record JoinPattern(
   }
 
   Recall recall() {
-    Optional<Recall> asked = distance.recall();
-    return nearest == null
-        ? asked.orElse(Recall.EXACT)
-        : nearest.approximate() ? asked.orElse(DEFAULT_APPROX) : Recall.EXACT;
+    if (nearest == null) {
+      return distance.recall().orElse(Recall.EXACT);
+    }
+    return nearest.approximate() ? distance.unguardedRecall().orElse(DEFAULT_APPROX) : Recall.EXACT;
   }
 
   /** The hash function that the sides share. In 'same-key' mode one side may lend its own. */

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
@@ -43,6 +44,8 @@ import org.apache.spark.sql.execution.exchange.REPARTITION_BY_NUM$;
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.execution.exchange.ShuffleOrigin;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.VariantType;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
 import scala.collection.immutable.Seq;
@@ -176,13 +179,17 @@ final class JoinSide {
    * @param byKeys whether equal keys must meet, in exactly the configured number of partitions
    */
   SparkPlan exchanged(boolean byKeys) {
-    List<Expression> columns = new ArrayList<>(Scala.list(plan.output()));
+    List<Expression> columns = new ArrayList<>();
+    Scala.<Attribute>stream(plan.output()).map(JoinSide::hashable).forEach(columns::add);
     // A hash skips NULLs, and would not tell (NULL, 1) from (1, NULL).
     Scala.<Attribute>stream(plan.output()).map(IsNull::new).forEach(columns::add);
     Expression rowHash = new XxHash64(Scala.seq(columns), 1L);
+    // Spark would drop an exchange on the bare keys above a join on them, and might then replan
+    // that
+    // join into one with other partitions.
+    Expression spread = byKeys ? new XxHash64(Scala.seq(keys), 2L) : rowHash;
     HashPartitioning partitioning =
-        new HashPartitioning(
-            byKeys ? Scala.seq(keys) : Scala.seqOf(rowHash), SQLConf.get().numShufflePartitions());
+        new HashPartitioning(Scala.seqOf(spread), SQLConf.get().numShufflePartitions());
     SparkPlan source = new PlanLater(plan);
     // Adaptive execution plans again around an exchange that has run.
     boolean done =
@@ -198,6 +205,12 @@ final class JoinSide {
       source.setLogicalLink(plan);
     }
     return new SortExec(Scala.seqOf(Trees.ascending(rowHash)), false, source, 0);
+  }
+
+  private static Expression hashable(Attribute column) {
+    return column.dataType().existsRecursively(VariantType.class::isInstance)
+        ? new Cast(column, DataTypes.StringType, Option.apply("UTC"))
+        : column;
   }
 
   /** Whether two sides give the same rows, with their vectors and keys in the same places. */

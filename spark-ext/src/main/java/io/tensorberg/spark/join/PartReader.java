@@ -1,6 +1,5 @@
 package io.tensorberg.spark.join;
 
-import java.util.Iterator;
 import io.tensorberg.plan.Slice;
 import io.tensorberg.plan.Tile;
 import org.apache.spark.TaskContext;
