@@ -135,7 +135,7 @@ class JobsTest {
         .hasSizeGreaterThan(10);
     assertThat(succeed("tune --table growing --threshold 1"))
         .contains(
-            "about %d pairs"
+            "about %s pairs"
                 .formatted(value("SELECT count(*) FROM pairs_after WHERE left_id < right_id")),
             "same-key",
             "Recommended: emb tensor(dim=6");

@@ -64,7 +64,7 @@ class RecallTest {
     }
 
     Pairing pairing(Sink sink, boolean self) {
-      Random random = new Random(ordinal());
+      Random random = new Random(name().hashCode());
       List<List<Tensor>> pairs = Stream.generate(() -> pair(random)).limit(PAIRS).toList();
       if (self) {
         Block all = Block.of(pairs.stream().flatMap(List::stream).toList());

@@ -70,8 +70,8 @@ final class RunDecoder {
         long word = word(bit);
         out[i] = dictionary[(int) (word & mask)];
         out[i + 1] = dictionary[(int) (word >>> width & mask)];
-        out[i + 2] = dictionary[(int) (word >>> 2 * width & mask)];
-        out[i + 3] = dictionary[(int) (word >>> 3 * width & mask)];
+        out[i + 2] = dictionary[(int) (word >>> (2 * width) & mask)];
+        out[i + 3] = dictionary[(int) (word >>> (3 * width) & mask)];
       }
       for (; i < end; i++, bit += width) {
         out[i] = dictionary[packed(bit)];
