@@ -61,7 +61,7 @@ def nearest(lake: Lake) -> None:
     for work in chosen(lake, workloads.fashion, workloads.minilm):
         job, (queries, data) = f"{work.name}, NEAREST 10", lake.load(work)
         found = {}
-        for mode, hint in (("EXACT", 1), ("APPROX", 0.95), ("APPROX", 0.7)):
+        for mode, hint in (("EXACT", 1), ("APPROX", 0.95), ("APPROX", 0.5)):
             found[hint] = lake.pairs(
                 job,
                 f"Tensorberg {mode}" + (f", recall {hint}" if hint < 1 else ""),

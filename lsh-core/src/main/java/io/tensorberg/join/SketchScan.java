@@ -40,14 +40,14 @@ final class SketchScan implements Sweep {
       scanBatch();
     }
     int i = rows[next++];
-    checkInOrder(i, alike.get(slot));
-    if (cut(i) > limits[slot]) {
-      for (int j = sketch.pairing.first(i); j < sketch.right.size(); j++) {
-        int differing = sketch.differing(i, j);
-        if (differing > limits[slot]) {
-          sketch.checkIfAlike(i, j, differing, odds);
-        }
+    checkInOrder(i, alike.get(slot), 0);
+    int cut = cut(i);
+    if (cut > limits[slot]) {
+      alike.get(slot).clear();
+      for (int start = 0; start < sketch.right.size(); start += RUN) {
+        scan(i, start, cut, alike.get(slot));
       }
+      checkInOrder(i, alike.get(slot), limits[slot] + 1);
     }
     return true;
   }
@@ -65,14 +65,17 @@ final class SketchScan implements Sweep {
       alike.get(slot).clear();
     }
     for (int start = 0; start < sketch.right.size(); start += RUN) {
-      int end = Math.min(sketch.right.size(), start + RUN);
       for (int slot = 0; slot < count; slot++) {
-        int i = rows[next + slot];
-        int from = Math.max(start, sketch.pairing.first(i));
-        int hits = sketch.left.alike(i, sketch.right.words, from, end, limits[slot], found);
-        alike.get(slot).addElements(alike.get(slot).size(), found, 0, hits);
+        scan(rows[next + slot], start, limits[slot], alike.get(slot));
       }
     }
+  }
+
+  private void scan(int i, int start, int limit, IntArrayList hits) {
+    int from = Math.max(start, sketch.pairing.first(i));
+    int end = Math.min(sketch.right.size(), start + RUN);
+    int count = sketch.left.alike(i, sketch.right.words, from, end, limit, found);
+    hits.addElements(hits.size(), found, 0, count);
   }
 
   /**
@@ -90,7 +93,8 @@ final class SketchScan implements Sweep {
     return cut;
   }
 
-  private void checkInOrder(int i, IntArrayList candidates) {
+  /** Checks the candidates that differ in at least {@code least} bits, the most alike first. */
+  private void checkInOrder(int i, IntArrayList candidates, int least) {
     int[] differing = new int[candidates.size()];
     int[] ends = new int[Signatures.BITS + 2];
     for (int c = 0; c < differing.length; c++) {
@@ -104,7 +108,8 @@ final class SketchScan implements Sweep {
     for (int c = 0; c < differing.length; c++) {
       sorted[ends[differing[c]]++] = candidates.getInt(c);
     }
-    for (int h = 0, c = 0; c < sorted.length && (c == ends[h] || h <= cut(i)); h++) {
+    int c = least == 0 ? 0 : ends[least - 1];
+    for (int h = least; c < sorted.length && (c == ends[h] || h <= cut(i)); h++) {
       for (; c < ends[h]; c++) {
         sketch.checkIfAlike(i, sorted[c], h, odds);
       }

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** Signs a sample of both blocks, to choose between a scan and bands of each width. */
 final class SketchTrial {
   private static final double SCAN_NANOS = 0.9;
+  private static final double SEARCH_FACTOR = 2;
   private static final double BAND_ROW_NANOS = 18;
   private static final double COLLISION_NANOS = 2;
   private static final double BAND_CUT_SHARE = 0.2;
@@ -70,7 +71,10 @@ final class SketchTrial {
 
   Method best() {
     Odds odds = odds(1);
-    double nanos = signingNanos + pairing.pairs() * (SCAN_NANOS + survivors(odds) * checkNanos);
+    // A search also ranks its best few percent, and fetches their rows in no order.
+    double care = pairing.sink().neighbours() > 0 ? SEARCH_FACTOR : 1;
+    double nanos =
+        signingNanos + care * pairing.pairs() * (SCAN_NANOS + survivors(odds) * checkNanos);
     int[] all = IntStream.range(0, pairing.left().size()).toArray();
     Method scan = new Method(nanos, () -> new SketchScan(signer.apply(pairing), odds, all));
     return pairing.sink().neighbours() == 0 ? scan.orCheaper(bands()) : scan;

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -117,6 +118,22 @@ class RecallTest {
     Rows.drain(new SketchScan(sketch, odds, all), new Matches(0), false);
     long right = Arrays.stream(all).filter(i -> found.of(i).get(0).row() == i).count();
     assertThat((double) right / PAIRS).isGreaterThan(least(0.95));
+  }
+
+  @Test
+  void aSearchWhoseCutIsWideScansAgainAndRepeatsNoRow() {
+    Neighbours<Integer> found = new Neighbours<>(PAIRS, 200, j -> j);
+    Sketch sketch = Data.DENSE_COSINE.sign(Data.DENSE_COSINE.pairing(found, false));
+    Rows.drain(
+        new SketchScan(sketch, new Odds(true, 1e-9, 1), new int[] {7}), new Matches(0), false);
+    Tensor query = sketch.pairing.left().rows[7];
+    assertThat(found.of(7).stream().map(Neighbours.Neighbour::distance).toList())
+        .isEqualTo(
+            Arrays.stream(sketch.pairing.right().rows)
+                .map(row -> Metric.COSINE.distance(query, row))
+                .sorted()
+                .limit(200)
+                .toList());
   }
 
   @ParameterizedTest

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A tensor owns the arrays that it is given and shares those that it returns. Nobody may change
  * them afterwards.
  */
+@SuppressWarnings("InconsistentHashCode") // equals reads the same fields, through Distances.
 public final class Tensor {
   private final int dim;
   private final int @Nullable [] indices;
@@ -166,7 +167,6 @@ public final class Tensor {
   }
 
   @Override
-  @SuppressWarnings("InconsistentHashCode") // equals reads the same fields, through Distances.
   public int hashCode() {
     int hash = dim;
     for (int i = 0; i < values.length; i++) {

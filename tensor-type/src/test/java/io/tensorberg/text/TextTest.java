@@ -27,7 +27,7 @@ class TextTest {
     List<String> lines = Files.readAllLines(pins);
     assertThat(lines).hasSizeGreaterThan(5);
     for (String line : lines.subList(1, lines.size())) {
-      String[] cells = line.split("\t");
+      String[] cells = line.split("\t", -1);
       assertThat(
               TermFrequencies.of(cells[0], Integer.parseInt(cells[1]), Integer.parseInt(cells[2])))
           .hasToString("(" + cells[1] + ", " + cells[3] + ", " + cells[4] + ")");

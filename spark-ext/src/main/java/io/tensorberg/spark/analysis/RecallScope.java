@@ -26,9 +26,9 @@ import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.SupportsSubquery;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
-import org.apache.spark.sql.catalyst.plans.logical.View;
 
 /**
  * Decides where approximation may reach. A missed pair only loses a row of an inner or semi join.
@@ -75,8 +75,11 @@ public final class RecallScope {
 
   /** A hint is no licence for false rows within a view, which its reader did not write. */
   private static LogicalPlan hinted(LogicalPlan plan, Recall recall, boolean belowView) {
-    boolean inView = belowView || plan instanceof View;
-    return plan.mapChildren(child -> hinted(child, recall, inView))
+    // One of Iceberg's views leaves no trace but its alias.
+    boolean inView = belowView || plan instanceof SubqueryAlias;
+    LogicalPlan guarded = inView && !belowView ? apply(plan) : plan;
+    return guarded
+        .mapChildren(child -> hinted(child, recall, inView))
         .transformExpressionsUp(
             Scala.total(
                 e -> {
