@@ -122,4 +122,4 @@ def planted(rows: int, dim: int = 128) -> Dense:
     """Random directions, where every tenth query is 0.29 from the row of the same number."""
     data, queries = unit(rows, dim, 3), unit(rows, dim, 4)
     queries[::10] = data[::10] + np.float32(0.29) * queries[::10]
-    return Dense(f"planted{rows}", data, queries, 0.3)
+    return Dense(f"planted{rows}x{dim}", data, queries, 0.3)
