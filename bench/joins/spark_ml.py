@@ -65,10 +65,10 @@ def dense(lake: Lake) -> None:
             job,
             "Spark ML, 5 tables",
             hasher,
-            sample(300),
+            sample(150),
             work.threshold,
-            truth[truth >> 32 < 300],
-            300 / len(work.queries),
+            truth[truth >> 32 < 150],
+            150 / len(work.queries),
         )
         with lake.settings({"enabled": "false"}):
             query = join(tables, work.threshold, also="AND a.id < 100")
@@ -85,10 +85,10 @@ def dense(lake: Lake) -> None:
             job,
             "Spark ML, 1 table",
             hasher,
-            sample(500),
+            sample(250),
             work.threshold,
-            truth[truth >> 32 < 500],
-            500 / len(work.queries),
+            truth[truth >> 32 < 250],
+            250 / len(work.queries),
         )
 
 
@@ -135,11 +135,15 @@ def sets(lake: Lake) -> None:
         if len(row)
     ]
     data = lake.spark.createDataFrame(rows, schema).localCheckpoint()
-    sides = data.where(data.id.isin(queries.tolist())), data
-    _ml(lake, job, "Spark ML, 5 tables", MinHashLSH(numHashTables=5), sides, JACCARD, truth, share)
 
+    def sampled(job: str, engine: str, tables: int, step: int) -> Pairs:
+        few = queries[::step]
+        sides, wanted = (data.where(data.id.isin(few.tolist())), data), _between(truth, few)
+        _ml(lake, job, engine, MinHashLSH(numHashTables=tables), sides, JACCARD, wanted, len(few) / matrix.shape[0])
+        return wanted
+
+    sampled(job, "Spark ML, 5 tables", 5, 16)
     job += ", one hash"
     result, found = lake.pairs(job, "Tensorberg same-key", join((table, table), JACCARD, "same-key"))
     verify(found, everything, 0)
-    result.recall = recall(found, truth)
-    _ml(lake, job, "Spark ML, 1 table", MinHashLSH(numHashTables=1), sides, JACCARD, truth, share)
+    result.recall = recall(found, sampled(job, "Spark ML, 1 table", 1, 8))
