@@ -7,7 +7,6 @@ import io.tensorberg.spark.jobs.IndexAudit;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -51,10 +50,7 @@ final class CheckJob extends Job {
       throw new IllegalArgumentException(table + " has no tensor column");
     }
     List<IndexAudit> audits = audit(spark, chosen);
-    Set<String> files = new HashSet<>();
-    audits.forEach(audit -> files.addAll(audit.repairable()));
-    audits.forEach(
-        audit -> files.removeAll(audit.files.getOrDefault(IndexAudit.Fault.MALFORMED, Set.of())));
+    Set<String> files = IndexAudit.repairable(audits);
     if (repair && !files.isEmpty()) {
       progress("Rewriting " + files.size() + " files");
       FileRewrite.run(spark, history.table(), files);

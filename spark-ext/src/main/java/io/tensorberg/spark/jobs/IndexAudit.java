@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -121,10 +120,10 @@ public final class IndexAudit implements Serializable {
   }
 
   /** The files that a rewrite would mend. One with a malformed row cannot be written again. */
-  public Set<String> repairable() {
-    Set<String> names =
-        files.values().stream().flatMap(Set::stream).collect(Collectors.toCollection(HashSet::new));
-    names.removeAll(files.getOrDefault(Fault.MALFORMED, Set.of()));
+  public static Set<String> repairable(List<IndexAudit> columns) {
+    Set<String> names = new HashSet<>();
+    columns.forEach(audit -> audit.files.values().forEach(names::addAll));
+    columns.forEach(audit -> names.removeAll(audit.files.getOrDefault(Fault.MALFORMED, Set.of())));
     return names;
   }
 }

@@ -123,9 +123,7 @@ public final class JoinStrategy extends SparkStrategy {
         pattern.nearest() != null
             ? Literal.TrueLiteral()
             : pattern.distance().reuseIn(join.condition().get(), distance);
-    TensorJoinExec.Constructor operator =
-        pattern.nearest() != null ? TensorNearestJoinExec::new : TensorSortMergeJoinExec::new;
-    return operator.create(
+    return TensorJoinExec.of(
         spec.withDetails(details),
         left.expressions(),
         right.expressions(),

@@ -35,18 +35,22 @@ public abstract class TensorJoinExec extends SparkPlan {
   private final SparkPlan right;
   private @Nullable JoinMetrics counters;
 
-  /** The keys of a side are its vector, and then its equality keys. */
-  interface Constructor {
-    TensorJoinExec create(
-        JoinSpec spec,
-        Seq<Expression> leftKeys,
-        Seq<Expression> rightKeys,
-        Expression bound,
-        Expression condition,
-        Attribute distance,
-        Seq<Attribute> output,
-        SparkPlan left,
-        SparkPlan right);
+  /** The operator for a spec. The keys of a side are its vector, and then its equality keys. */
+  static TensorJoinExec of(
+      JoinSpec spec,
+      Seq<Expression> leftKeys,
+      Seq<Expression> rightKeys,
+      Expression bound,
+      Expression condition,
+      Attribute distance,
+      Seq<Attribute> output,
+      SparkPlan left,
+      SparkPlan right) {
+    return spec.neighbours() > 0
+        ? new TensorNearestJoinExec(
+            spec, leftKeys, rightKeys, bound, condition, distance, output, left, right)
+        : new TensorSortMergeJoinExec(
+            spec, leftKeys, rightKeys, bound, condition, distance, output, left, right);
   }
 
   TensorJoinExec(
@@ -167,9 +171,7 @@ public abstract class TensorJoinExec extends SparkPlan {
 
   @Override
   public final SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
-    Constructor same =
-        spec.neighbours() > 0 ? TensorNearestJoinExec::new : TensorSortMergeJoinExec::new;
-    return same.create(
+    return of(
         spec,
         leftKeys,
         rightKeys,
