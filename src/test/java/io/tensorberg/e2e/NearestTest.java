@@ -50,9 +50,7 @@ class NearestTest {
                 pairs + "JOIN (SELECT * FROM line WHERE id > 900) d EXACT NEAREST" + BY))
         .containsExactly("1 901", "2 901");
     assertThat(
-            rows(
-                pairs
-                    + "JOIN line d EXACT NEAREST BY SIMILARITY tensor_dot(q.emb, d.emb) WHERE q.id = 2"))
+            assertJoinAgrees( pairs + "JOIN line d EXACT NEAREST BY SIMILARITY tensor_dot(q.emb, d.emb) WHERE q.id = 2"))
         .containsExactly("2 999");
     assertThat(
             rows(
@@ -67,6 +65,15 @@ class NearestTest {
             rows(
                 "WITH n AS (SELECT * FROM neighbours) SELECT id FROM line WHERE id IN (SELECT * FROM n)"))
         .containsExactly("3", "4", "500", "501");
+  }
+
+  @Test
+  void theGreatestDotProducts() {
+    String query =
+        "SELECT /*+ RECALL(0.9) */ q.id, tensor_dot(d.emb, q.emb) FROM probes q LEFT JOIN line d APPROX NEAREST 2 BY %s tensor_dot(q.emb, d.emb) WHERE q.id <> 2";
+    assertThat(assertJoinAgrees(query.formatted("SIMILARITY"))).containsExactly("1 0.0", "1 0.0", "3 null");
+    assertThat(plan(sql(query, "DISTANCE -"))).contains("metric=dot, k=2, recall=0.9");
+    assertThat(rows("SELECT d.id FROM probes q JOIN line d EXACT NEAREST BY DISTANCE tensor_dot(q.emb, d.emb) WHERE q.id = 2")).containsExactly("3");
   }
 
   @Test

@@ -5,7 +5,6 @@ import it.unimi.dsi.fastutil.ints.Int2IntMap;
 import it.unimi.dsi.fastutil.ints.Int2IntOpenHashMap;
 import java.util.Arrays;
 import java.util.SplittableRandom;
-import java.util.stream.IntStream;
 
 /**
  * The subquadratic join. For each of several bands, a band being some random bits of the signature,
@@ -31,7 +30,7 @@ final class BandJoin {
   /** Each left row takes the bands that it needs. A row that needs too many is scanned instead. */
   static Sweep sweep(Sketch sketch, Odds odds, int bandBits, int bands) {
     BandJoin join = new BandJoin(sketch, odds, bandBits, bands);
-    int[] rest = IntStream.range(0, sketch.left.size()).filter(i -> join.bandsOf[i] < 0).toArray();
+    int[] rest = Orders.where(sketch.left.size(), i -> join.bandsOf[i] < 0);
     return Sweep.chain(
         bands + 1, band -> band < bands ? join.merge(band) : new SketchScan(sketch, odds, rest));
   }

@@ -52,7 +52,7 @@ public final class Block {
   }
 
   Block filter(IntPredicate keep) {
-    int[] positions = IntStream.range(0, size()).filter(keep).toArray();
+    int[] positions = Orders.where(size(), keep);
     return positions.length == size() ? this : select(positions);
   }
 

@@ -4,7 +4,6 @@ import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
 import java.io.Serializable;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Joins blocks of rows in memory, by whichever method their own rows show to be cheapest.
@@ -12,20 +11,34 @@ import org.jspecify.annotations.Nullable;
  * <p>Passing one block as both sides asks for each unordered pair once, in either order, a row's
  * pair with itself included.
  *
- * @param recall the least chance with which each wanted pair is found
+ * @param recall the least chance with which each wanted pair is found, or in a search the share of
+ *     the neighbours that is found
+ * @param byDot whether a search is for the greatest dot products, which it reports negated
  */
-public record BlockJoin(Metric metric, double recall) implements Serializable {
+public record BlockJoin(Metric metric, double recall, boolean byDot) implements Serializable {
+  /** Past this dimension, rows are always joined as sparse ones. */
+  public static final int MAX_DENSE_DIM = 1 << 16;
+
   /** Below this many pairs for each row, preparing rows costs more than it saves. */
   private static final int DENSE_PAIRS_PER_ROW = 8;
 
   private static final int SPARSE_PAIRS_PER_ROW = 2;
-  private static final int MAX_DENSE_DIM = 1 << 16;
 
   /** What trying signatures costs. A cheaper exact method runs without that. */
   private static final double TRIAL_NANOS = 3e7;
 
+  public BlockJoin(Metric metric, double recall) {
+    this(metric, recall, false);
+  }
+
   public Sweep sweep(Block left, Block right, Sink sink) {
-    return method(left, right, sink).start().get();
+    if (left.size() > 0 && right.size() > 0) {
+      left.checkDim(right.rows[0].dim());
+      right.checkDim(left.rows[0].dim());
+    }
+    return byDot
+        ? new DotSearch(left, right, sink).sweep(new BlockJoin(Metric.COSINE, recall))
+        : method(left, right, sink).start().get();
   }
 
   /** Joins only rows with equal keys, which are given by the rows' ids. */
@@ -41,10 +54,6 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
 
   private Method method(Block left, Block right, Sink sink) {
     Pairing pairing = new Pairing(left, right, left == right, metric, sink);
-    if (left.size() > 0 && right.size() > 0) {
-      left.checkDim(right.rows[0].dim());
-      right.checkDim(left.rows[0].dim());
-    }
     if (metric == Metric.COSINE) {
       pairing = pairing.with(withDirection(left), withDirection(right));
     }
@@ -78,15 +87,14 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
       return new Method(0, () -> pairing.everyPair(space::check));
     }
     DenseTrial trial = new DenseTrial(space);
+    Method exact = trial.quick();
+    if (recall < 1 && pairing.sink().neighbours() > 0) {
+      return trial.improve(ClusterSearch.orCheaper(exact, space, 1 - recall));
+    }
     double rowNanos = 300 + space.dim * (0.3 + Signatures.BITS * DenseTrial.FMA_NANOS);
-    Method approximate =
-        approximate(
-            pairing,
-            trial.quick(),
-            rows -> Sketch.of(rows.equals(pairing) ? space : new DenseSpace(rows)),
-            rowNanos,
-            space);
-    return trial.improve(approximate);
+    Function<Pairing, Sketch> signer =
+        rows -> Sketch.of(rows.equals(pairing) ? space : new DenseSpace(rows));
+    return trial.improve(approximate(pairing, exact, signer, rowNanos, space.checkNanos()));
   }
 
   private Method sparse(Pairing pairing) {
@@ -104,7 +112,7 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
           fixed && pairing.maxRadius() < 1 ? exact.orCheaper(SetPrefixJoin.method(terms)) : exact;
       exact = pairing.dim() <= 64 * values ? exact.orCheaper(BitsetScan.method(pairing)) : exact;
     }
-    return approximate(pairing, exact, Sketch::ofSparse, 300 + 400 * values, null);
+    return approximate(pairing, exact, Sketch::ofSparse, 300 + 400 * values, 50 + 6 * values);
   }
 
   /** The cheaper of an exact method and the best one on signatures, if the recall allows those. */
@@ -113,12 +121,10 @@ public record BlockJoin(Metric metric, double recall) implements Serializable {
       Method exact,
       Function<Pairing, Sketch> signer,
       double rowNanos,
-      @Nullable DenseSpace space) {
-    double checkNanos = space != null ? space.checkNanos() : 50 + 6 * pairing.storedValues();
+      double checkNanos) {
     double signing = pairing.rows() * rowNanos;
     return recall == 1 || exact.nanos() < signing + TRIAL_NANOS
         ? exact
-        : exact.orCheaper(
-            new SketchTrial(pairing, signer, signing, checkNanos, 1 - recall, space).best());
+        : exact.orCheaper(new SketchTrial(pairing, signer, signing, checkNanos, 1 - recall).best());
   }
 }

@@ -4,7 +4,6 @@ import io.tensorberg.kernel.Kernels;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -87,25 +86,8 @@ final class DenseSpace {
     }
   }
 
-  /** About the radii with which some left rows would end a search for neighbours. */
-  double[] finalRadii(int[] rows) {
-    Neighbours<Integer> nearest =
-        new Neighbours<>(rows.length, pairing.sink().neighbours(), j -> j);
-    for (int j = 0; j < right.size(); j++) {
-      for (int r = 0; r < rows.length; r++) {
-        double distance = estimate(rows[r], j);
-        if (distance <= nearest.radius(r)) {
-          nearest.add(r, j, distance);
-        }
-      }
-    }
-    return IntStream.range(0, rows.length)
-        .mapToDouble(r -> Math.min(nearest.radius(r), pairing.radius(rows[r])))
-        .toArray();
-  }
-
   /** The distance in float32. */
-  private double estimate(int i, int j) {
+  double estimate(int i, int j) {
     return cosine
         ? 1 - (double) KERNELS.dot(left.rows[i], right.rows[j]) * left.factors[i] * right.factors[j]
         : Math.sqrt(KERNELS.squaredDistance(left.rows[i], right.rows[j]));

@@ -62,14 +62,14 @@ final class DenseTrial {
     Axes axes = Axes.fit(space.sample(sampleSize(count), 4), count);
     float[][] leftProducts = KERNELS.products(left, axes.vectors());
     float[][] rightProducts = KERNELS.products(right, axes.vectors());
-    Outline whole = new Outline(axes, space.dim, space.dim);
+    Outline whole = Outline.whole(space.dim);
     Method best = new Method(nanos(space.dim, 0), () -> new DenseSweep(space, axes, whole));
     for (int length : LENGTHS) {
       int k = Math.min(length, axes.count());
       if (k == space.dim || nanos(k, 0) >= best.nanos()) {
         break;
       }
-      Outline outline = new Outline(axes, k, space.dim);
+      Outline outline = Outline.on(axes, k, space.dim);
       double nanos = nanos(k, survivors(outline, leftProducts, rightProducts));
       best = best.orCheaper(new Method(nanos, () -> new DenseSweep(space, axes, outline)));
       if (k == axes.count()) {

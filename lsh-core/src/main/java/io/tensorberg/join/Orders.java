@@ -2,6 +2,8 @@ package io.tensorberg.join;
 
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 
 /** Samples and sort orders, as arrays of positions. */
 final class Orders {
@@ -16,6 +18,10 @@ final class Orders {
       positions[i] = (int) random.nextLong((long) i * size / count, (i + 1L) * size / count);
     }
     return positions;
+  }
+
+  static int[] where(int size, IntPredicate keep) {
+    return IntStream.range(0, size).filter(keep).toArray();
   }
 
   /** The positions in ascending order of their keys. */

@@ -19,11 +19,19 @@ final class Outline {
   private final double residualError;
   private final double margin;
 
-  /** With k equal to the dimension, the outline is the point itself and no axis is used. */
-  Outline(Axes axes, int k, int dim) {
+  /** The outline that is the point itself, and uses no axis. */
+  static Outline whole(int dim) {
+    return new Outline(dim, dim, 0);
+  }
+
+  /** An outline on fewer axes than there are dimensions. */
+  static Outline on(Axes axes, int k, int dim) {
+    return new Outline(k, dim, axes.error(k));
+  }
+
+  private Outline(int k, int dim, double error) {
     this.k = k;
     whole = k == dim;
-    double error = whole ? 0 : axes.error(k);
     double lengthError = 1.1 * (dim + k + 8) * DenseSpace.UNIT;
     residualError = 3 * error + lengthError;
     margin = 3 * error + 5 * lengthError;

@@ -6,7 +6,6 @@ import java.util.Comparator;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /** Signs a sample of both blocks, to choose between a scan and bands of each width. */
 final class SketchTrial {
@@ -29,23 +28,17 @@ final class SketchTrial {
       Function<Pairing, Sketch> signer,
       double signingNanos,
       double checkNanos,
-      double miss,
-      @Nullable DenseSpace space) {
+      double miss) {
     this.pairing = pairing;
     this.signer = signer;
     this.signingNanos = signingNanos;
     this.checkNanos = checkNanos;
     this.miss = miss;
     int size = pairing.sampleSize();
-    boolean searches = space != null && pairing.sink().neighbours() > 0;
-    int[] leftRows = Orders.sample(pairing.left().size(), size / (searches ? 32 : 8), 6);
-    Block left = pairing.left().select(leftRows);
+    Block left = pairing.left().select(Orders.sample(pairing.left().size(), size / 8, 6));
     Block right = pairing.right().select(Orders.sample(pairing.right().size(), size, 7));
     sample = signer.apply(new Pairing(left, right, false, pairing.metric(), pairing.sink()));
-    radii =
-        space != null && searches
-            ? space.finalRadii(leftRows)
-            : IntStream.range(0, left.size()).mapToDouble(this::likelyRadius).toArray();
+    radii = IntStream.range(0, left.size()).mapToDouble(this::likelyRadius).toArray();
   }
 
   private double likelyRadius(int i) {

@@ -10,6 +10,13 @@ public interface Sweep {
   /** Does a little work, and adds its pairs to the sink. Returns false if there was none left. */
   boolean step();
 
+  /** Runs to the end, for work so small that nobody would stop it. */
+  default void finish() {
+    for (boolean more = true; more; ) {
+      more = step();
+    }
+  }
+
   /** One step for each number below {@code count}. */
   static Sweep over(int count, IntConsumer step) {
     PrimitiveIterator.OfInt numbers = IntStream.range(0, count).iterator();

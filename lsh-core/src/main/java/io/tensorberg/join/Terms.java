@@ -57,11 +57,12 @@ final class Terms {
     right = pairing.self() ? left : new Side(pairing.right());
     Int2IntOpenHashMap ids = new Int2IntOpenHashMap();
     IntArrayList frequencies = new IntArrayList();
-    float max = collect(pairing.left(), left, ids, frequencies);
+    collect(pairing.left(), left, ids, frequencies);
     if (!pairing.self()) {
-      max = Math.max(max, collect(pairing.right(), right, ids, frequencies));
+      collect(pairing.right(), right, ids, frequencies);
     }
     count = ids.size();
+    float max = Math.max(Kernels.get().maxAbs(left.weights), Kernels.get().maxAbs(right.weights));
     scale = Math.scalb(SCALE, pairing.metric() == Metric.COSINE ? 0 : -Math.getExponent(max));
 
     int[] byFrequency = IntStream.range(0, count).toArray();
@@ -76,15 +77,14 @@ final class Terms {
     }
   }
 
-  private static float collect(
+  private static void collect(
       Block block, Side side, Int2IntOpenHashMap ids, IntArrayList frequencies) {
     ids.defaultReturnValue(-1);
-    float max = 0;
     int entry = 0;
     for (Tensor row : block.rows) {
       Tensor sparse = row.toSparse();
       System.arraycopy(sparse.values(), 0, side.weights, entry, sparse.nnz());
-      max = Math.max(max, Kernels.get().maxAbs(sparse.values()));
+
       for (int position : sparse.indices()) {
         int id = ids.putIfAbsent(position, frequencies.size());
         if (id < 0) {
@@ -95,7 +95,6 @@ final class Terms {
         side.terms[entry++] = id;
       }
     }
-    return max;
   }
 
   private void rank(Block block, Side side, int[] ranks) {

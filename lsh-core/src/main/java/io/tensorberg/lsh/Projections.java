@@ -13,7 +13,7 @@ final class Projections {
 
   private final int dim;
   private final long[] streams;
-  private final short @Nullable [] table;
+  private final short @Nullable [][] table;
 
   Projections(TensorType type) {
     dim = type.dim();
@@ -27,10 +27,12 @@ final class Projections {
         .toArray();
   }
 
-  private static short[] tabulate(long[] streams, int dim) {
-    short[] table = new short[dim * streams.length];
-    for (int at = 0; at < table.length; at++) {
-      table[at] = (short) component(streams[at % streams.length], at / streams.length);
+  private static short[][] tabulate(long[] streams, int dim) {
+    short[][] table = new short[streams.length][dim];
+    for (int k = 0; k < streams.length; k++) {
+      for (int i = 0; i < dim; i++) {
+        table[k][i] = (short) component(streams[k], i);
+      }
     }
     return table;
   }
@@ -45,14 +47,28 @@ final class Projections {
     Checks.sameDim(dim, tensor.dim());
     float[] values = tensor.values();
     double[] sums = new double[streams.length];
-    for (int k = 0; k < sums.length; k++) {
-      double sum = 0;
-      for (int entry = 0; entry < values.length; entry++) {
-        int i = tensor.position(entry);
-        int component = table != null ? table[i * sums.length + k] : component(streams[k], i);
-        sum += (double) values[entry] * component;
+    // Each addition waits for the one before it, so two sums run side by side.
+    for (int k = 0; k < sums.length; k += 2) {
+      int l = Math.min(k + 1, sums.length - 1);
+      double first = 0;
+      double second = 0;
+      if (table != null) {
+        short[] firsts = table[k];
+        short[] seconds = table[l];
+        for (int entry = 0; entry < values.length; entry++) {
+          int i = tensor.position(entry);
+          first += (double) values[entry] * firsts[i];
+          second += (double) values[entry] * seconds[i];
+        }
+      } else {
+        for (int entry = 0; entry < values.length; entry++) {
+          int i = tensor.position(entry);
+          first += (double) values[entry] * component(streams[k], i);
+          second += (double) values[entry] * component(streams[l], i);
+        }
       }
-      sums[k] = sum;
+      sums[k] = first;
+      sums[l] = second;
     }
     return sums;
   }

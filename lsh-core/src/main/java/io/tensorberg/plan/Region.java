@@ -12,6 +12,8 @@ final class Region {
   /** Comparing one row with this many others costs about as much as reading it. */
   private static final double PAIRS_PER_READ = 8192;
 
+  private static final double SPARSE_PAIRS_PER_READ = 32_768;
+
   /** What a row costs to read, in bytes, beyond its size. */
   private static final double ROW_BYTES = 64;
 
@@ -23,31 +25,31 @@ final class Region {
   final double readBytes;
   final double work;
   private final Overlaps overlaps;
-  private final boolean keyed;
+  private final TaskPlan.Limits limits;
   private final BitSet left = new BitSet();
   private final BitSet right = new BitSet();
   private final Slice leftSlice;
   private final Slice rightSlice;
 
-  static Region whole(Overlaps overlaps, boolean keyed) {
+  static Region whole(Overlaps overlaps, TaskPlan.Limits limits) {
     BitSet left = new BitSet();
     left.set(0, overlaps.left.size());
     BitSet right = new BitSet();
     right.set(0, overlaps.right.size());
     boolean self = overlaps.left == overlaps.right;
-    return new Region(overlaps, keyed, left, Slice.WHOLE, right, Slice.WHOLE, self);
+    return new Region(overlaps, limits, left, Slice.WHOLE, right, Slice.WHOLE, self);
   }
 
   private Region(
       Overlaps overlaps,
-      boolean keyed,
+      TaskPlan.Limits limits,
       BitSet leftRuns,
       Slice leftSlice,
       BitSet rightRuns,
       Slice rightSlice,
       boolean diagonal) {
     this.overlaps = overlaps;
-    this.keyed = keyed;
+    this.limits = limits;
     this.leftSlice = leftSlice;
     this.rightSlice = rightSlice;
     this.diagonal = diagonal;
@@ -57,7 +59,7 @@ final class Region {
       partners.and(rightRuns);
       left.set(l, !partners.isEmpty());
       right.or(partners);
-      keptPairs += keyed ? overlaps.left.rows(l) * overlaps.right.rows(partners) : 0;
+      keptPairs += limits.keyed() ? overlaps.left.rows(l) * overlaps.right.rows(partners) : 0;
     }
     double leftRows = overlaps.left.rows(left);
     double rightRows = overlaps.right.rows(right);
@@ -68,13 +70,15 @@ final class Region {
     readBytes = diagonal ? allLeft : allLeft + allRight;
     double rowBytes = ROW_BYTES + (allLeft + allRight) / Math.max(1, leftRows + rightRows);
     double pairs =
-        (keyed ? keptPairs : leftRows * rightRows)
+        (limits.keyed() ? keptPairs : leftRows * rightRows)
             / leftSlice.count()
             / rightSlice.count()
             / (diagonal ? 2 : 1);
     // Rows outside a slice are decoded and dropped, and only those inside it are prepared.
     double held = diagonal ? leftBytes : leftBytes + rightBytes;
-    work = (readBytes + held) / 2 + pairs * rowBytes / PAIRS_PER_READ;
+    work =
+        (readBytes + held) / 2
+            + pairs * rowBytes / (limits.sparse() ? SPARSE_PAIRS_PER_READ : PAIRS_PER_READ);
   }
 
   boolean isEmpty() {
@@ -127,7 +131,7 @@ final class Region {
   private record Halves(Half first, Half second) {}
 
   private Region region(Half a, Half b, boolean onDiagonal) {
-    return new Region(overlaps, keyed, a.runs, a.slice, b.runs, b.slice, onDiagonal);
+    return new Region(overlaps, limits, a.runs, a.slice, b.runs, b.slice, onDiagonal);
   }
 
   /** Cuts near the middle between buckets, between runs, and through the runs. */

@@ -20,8 +20,10 @@ public record TaskPlan(List<List<Tile>> tasks, BucketPairs bucketPairs, double r
    * @param memory the bytes of rows that one task can hold
    * @param split whether a bucket may be divided among tasks
    * @param keyed whether a task compares only rows with equal keys
+   * @param sparse whether it finds its pairs through inverted lists, which pass over most of them
    */
-  public record Limits(int slots, int minTasks, long memory, boolean split, boolean keyed) {}
+  public record Limits(
+      int slots, int minTasks, long memory, boolean split, boolean keyed, boolean sparse) {}
 
   /** Plans a join. Passing one list as both sides plans each unordered pair once. */
   public static TaskPlan of(List<Piece> left, List<Piece> right, Pruning pruning, Limits limits) {

@@ -25,7 +25,7 @@ final class Tiler {
   }
 
   TaskPlan plan() {
-    Region whole = Region.whole(overlaps, limits.keyed());
+    Region whole = Region.whole(overlaps, limits);
     List<Region> regions = whole.isEmpty() ? List.of() : cut(whole);
     double read = regions.stream().mapToDouble(region -> region.readBytes).sum();
     return new TaskPlan(pack(regions), overlaps.bucketPairs(), read / Math.max(1, whole.readBytes));

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.ToDoubleBiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -73,7 +74,9 @@ class ExactJoinTest {
               DenseSpace space = new DenseSpace(pairing);
               int wanted = 1 + new Random(seed).nextInt(space.dim);
               Axes axes = Axes.fit(space.sample(100, seed), wanted);
-              return new DenseSweep(space, axes, new Outline(axes, axes.count(), space.dim));
+              int k = axes.count();
+              return new DenseSweep(
+                  space, axes, k == space.dim ? Outline.whole(k) : Outline.on(axes, k, space.dim));
             });
   }
 
@@ -102,20 +105,29 @@ class ExactJoinTest {
 
   @Property(tries = 200, seed = "7")
   void nearestOverTwoBlocks(@ForAll long seed, @ForAll Metric metric, @ForAll boolean dense) {
-    Case rows = Case.of(seed, metric, dense);
+    searchAgrees(seed, Case.of(seed, metric, dense), new BlockJoin(metric, 1), metric::distance);
+  }
+
+  @Property(tries = 200, seed = "8")
+  void greatestDotProducts(@ForAll long seed, @ForAll boolean dense) {
+    BlockJoin join = new BlockJoin(Metric.COSINE, 1, true);
+    searchAgrees(seed, Case.of(seed, Metric.COSINE, dense), join, (a, b) -> -a.dot(b));
+  }
+
+  private static void searchAgrees(
+      long seed, Case rows, BlockJoin join, ToDoubleBiFunction<Tensor, Tensor> measure) {
     int k = pick(new Random(seed), 1, 3, 50);
     Neighbours<Integer> found = new Neighbours<>(rows.left.size(), k, j -> j);
     int half = rows.right.size() / 2;
     for (List<Tensor> block :
         List.of(rows.right.subList(0, half), rows.right.subList(half, rows.right.size()))) {
-      Sweep sweep = new BlockJoin(metric, 1).sweep(Block.of(rows.left), Block.of(block), found);
-      Rows.drain(sweep, new Matches(0), false);
+      join.sweep(Block.of(rows.left), Block.of(block), found).finish();
     }
     for (int i = 0; i < rows.left.size(); i++) {
       Tensor query = rows.left.get(i);
-      Stream<Double> all = rows.right.stream().map(row -> metric.distance(query, row));
+      Stream<Double> all = rows.right.stream().map(row -> measure.applyAsDouble(query, row));
       assertThat(found.of(i).stream().map(Neighbours.Neighbour::distance).toList())
-          .isEqualTo(all.filter(distance -> distance >= 0).sorted().limit(k).toList());
+          .isEqualTo(all.filter(distance -> !distance.isNaN()).sorted().limit(k).toList());
     }
   }
 

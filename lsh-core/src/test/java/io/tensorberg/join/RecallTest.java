@@ -94,10 +94,7 @@ class RecallTest {
         int[] all = IntStream.range(0, pairing.left().size()).toArray();
         Sweep sweep =
             variant < 2
-                ? new SketchTrial(pairing, data::sign, 0, 100, 1 - recall, null)
-                    .bands()
-                    .start()
-                    .get()
+                ? new SketchTrial(pairing, data::sign, 0, 100, 1 - recall).bands().start().get()
                 : new SketchScan(data.sign(pairing), odds, all);
         List<String> found = Rows.drain(sweep, matches, self);
         assertThat(new HashSet<>(found)).hasSameSizeAs(found);

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -42,7 +43,12 @@ class TaskPlanTest {
     Pruning pruning = keyed ? SAME_KEY : NONE;
     TaskPlan.Limits limits =
         new TaskPlan.Limits(
-            1 + random.nextInt(9), 1 + random.nextInt(20), 1L << 28, random.nextInt(4) > 0, keyed);
+            1 + random.nextInt(9),
+            1 + random.nextInt(20),
+            1L << 28,
+            random.nextInt(4) > 0,
+            keyed,
+            random.nextBoolean());
     TaskPlan plan = TaskPlan.of(left, right, pruning, limits);
     int[][] covered = new int[left.size() * 5][right.size() * 5];
     for (Tile tile : plan.tasks().stream().flatMap(List::stream).toList()) {
@@ -73,23 +79,36 @@ class TaskPlanTest {
   @Test
   void oneSmallFileSpreadsOverTheCores() {
     List<Piece> side = List.of(piece(0, 2000));
-    TaskPlan plan = TaskPlan.of(side, side, NONE, new TaskPlan.Limits(8, 1, 1L << 30, true, false));
+    TaskPlan plan =
+        TaskPlan.of(side, side, NONE, new TaskPlan.Limits(8, 1, 1L << 30, true, false, false));
     assertThat(plan.tasks()).hasSizeGreaterThanOrEqualTo(8);
   }
 
   @Test
   void evenBucketsAreReadOnceUnderSameKey() {
     List<Piece> left = IntStream.range(0, 64).mapToObj(b -> piece(b, 10_000)).toList();
-    TaskPlan.Limits limits = new TaskPlan.Limits(8, 1, 1L << 30, true, true);
+    TaskPlan.Limits limits = new TaskPlan.Limits(8, 1, 1L << 30, true, true, false);
     TaskPlan plan = TaskPlan.of(left, new ArrayList<>(left), SAME_KEY, limits);
     assertThat(plan.readFactor()).isEqualTo(1);
     assertThat(plan.bucketPairs()).isEqualTo(new TaskPlan.BucketPairs(64, 64 * 64));
   }
 
   @Test
+  void aHeavyBucketIsCutOnlyIfItsPairsOutweighReadingIt() {
+    List<Piece> side =
+        IntStream.range(0, 64).mapToObj(b -> piece(b, b == 0 ? 40_000 : 1500)).toList();
+    Function<Boolean, TaskPlan> plan =
+        sparse ->
+            TaskPlan.of(
+                side, side, SAME_KEY, new TaskPlan.Limits(2, 1, 1L << 30, true, true, sparse));
+    assertThat(plan.apply(true).readFactor()).isEqualTo(1);
+    assertThat(plan.apply(false).readFactor()).isGreaterThan(1);
+  }
+
+  @Test
   void aHundredThousandFilesMakeABoundedPlan() {
     List<Piece> left = IntStream.range(0, 100_000).mapToObj(i -> piece(i / 25, 100_000)).toList();
-    TaskPlan.Limits limits = new TaskPlan.Limits(2000, 1, 1L << 30, true, false);
+    TaskPlan.Limits limits = new TaskPlan.Limits(2000, 1, 1L << 30, true, false, false);
     TaskPlan plan = TaskPlan.of(left, new ArrayList<>(left), NONE, limits);
     assertThat(plan.tasks().size()).isBetween(2000, 40_000);
   }

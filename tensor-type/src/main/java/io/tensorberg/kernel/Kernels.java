@@ -1,6 +1,7 @@
 package io.tensorberg.kernel;
 
 import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
 
 /**
  * The float32 inner loops, in SIMD where the JVM and CPU allow.
@@ -69,15 +70,20 @@ public interface Kernels {
 
   /** Every dot product of {@code rows} with {@code others}: one array for each of the rows. */
   default float[][] products(float[][] rows, float[][] others) {
+    float[][] products = new float[rows.length][];
+    forEachProduct(rows, others, (row, r) -> products[r] = Arrays.copyOf(row, others.length));
+    return products;
+  }
+
+  /** The same for one row after another, in an array that may be longer and is reused. */
+  default void forEachProduct(float[][] rows, float[][] others, ObjIntConsumer<float[]> visitor) {
     float[][] panels = pack(others);
     float[][] tile = new float[TILE_ROWS][panels.length * panelWidth()];
-    float[][] products = new float[rows.length][];
     for (int r = 0; r < rows.length; r++) {
       if (r % TILE_ROWS == 0) {
         multiply(rows, r, panels, 0, panels.length, tile);
       }
-      products[r] = Arrays.copyOf(tile[r % TILE_ROWS], others.length);
+      visitor.accept(tile[r % TILE_ROWS], r);
     }
-    return products;
   }
 }

@@ -1,9 +1,10 @@
 package io.tensorberg.spark.analysis;
 
+import io.tensorberg.spark.expr.TensorDistance;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.catalyst.Trees;
-import io.tensorberg.spark.expr.TensorDistance;
+import io.tensorberg.spark.expr.TensorMeasure;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.BinaryArithmetic;
@@ -28,7 +29,7 @@ public final class DistanceOnce {
 
   private static LogicalPlan rewrite(LogicalPlan node) {
     LogicalPlan below = node instanceof Project project ? project.child() : node;
-    if (below instanceof Sort sort && sortedBy(sort) instanceof TensorDistance distance) {
+    if (below instanceof Sort sort && sortedBy(sort) instanceof TensorMeasure distance) {
       Alias value = Trees.alias(distance, "_distance");
       Project above =
           node instanceof Project project
@@ -42,7 +43,7 @@ public final class DistanceOnce {
           && join.condition().isDefined()
           && Scala.optional(join.condition().get().find(TensorDistance.class::isInstance))
                   .orElse(null)
-              instanceof TensorDistance distance
+              instanceof TensorMeasure distance
           && distance.isOfColumns()
           && Scala.stream(node.expressions()).anyMatch(e -> e.exists(distance::sameValue))) {
         Alias value = Trees.alias(distance, "_distance");
@@ -66,7 +67,7 @@ public final class DistanceOnce {
   }
 
   private static LogicalPlan reuse(
-      LogicalPlan node, TensorDistance distance, Alias value, LogicalPlan child) {
+      LogicalPlan node, TensorMeasure distance, Alias value, LogicalPlan child) {
     return node.withNewChildren(Scala.seqOf(child))
         .mapExpressions(e -> distance.reuseIn(e, value.toAttribute()));
   }

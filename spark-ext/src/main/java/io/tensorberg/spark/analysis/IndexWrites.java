@@ -1,5 +1,13 @@
 package io.tensorberg.spark.analysis;
 
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.IndexTensor;
@@ -65,12 +73,40 @@ public final class IndexWrites {
     }
     for (NamedExpression named : Scala.<NamedExpression>list(project.projectList())) {
       if (named.exprId().equals(attribute.exprId())) {
-        Expression value = named instanceof Alias alias ? alias.child() : (Expression) named;
+        Expression value = original((Expression) named);
         return value instanceof Attribute source
             ? isIndexed(project.child(), source, column)
             : value instanceof IndexTensor index && index.writes(column);
       }
     }
     return false;
+  }
+
+  /** Sees through the copy of a struct, field by field, with which Spark aligns a write. */
+  private static Expression original(Expression e) {
+    if (e instanceof Alias
+        || (e instanceof Cast cast && DataTypeUtils.sameType(cast.child().dataType(), e.dataType()))) {
+      return original(e.children().head());
+    }
+    if (e instanceof If copy
+        && copy.predicate() instanceof IsNull test
+        && copy.trueValue() instanceof Literal literal
+        && literal.value() == null
+        && original(copy.falseValue()).semanticEquals(test.child())) {
+      return test.child();
+    }
+    if (e instanceof CreateNamedStruct copy && TensorColumn.isTensor(copy.dataType())) {
+      List<Expression> fields = Scala.<Expression>stream(copy.valExprs()).map(IndexWrites::original).toList();
+      if (fields.get(0) instanceof GetStructField first
+          && IntStream.range(0, fields.size())
+              .allMatch(
+                  i ->
+                      fields.get(i) instanceof GetStructField field
+                          && field.ordinal() == i
+                          && field.child().semanticEquals(first.child()))) {
+        return first.child();
+      }
+    }
+    return e;
   }
 }

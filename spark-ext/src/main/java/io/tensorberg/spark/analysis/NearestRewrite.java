@@ -4,7 +4,7 @@ import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.Nearest;
 import io.tensorberg.spark.expr.NearestMarker;
-import io.tensorberg.spark.expr.TensorDistance;
+import io.tensorberg.spark.expr.TensorMeasure;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
@@ -70,7 +70,7 @@ public final class NearestRewrite {
     return ranked.reusable
         ? node.mapExpressions(
             e ->
-                ranked.score instanceof TensorDistance distance
+                ranked.score instanceof TensorMeasure distance
                     ? distance.reuseIn(e, ranked.value)
                     : Trees.replace(e, ranked.score, ranked.value))
         : node;
@@ -156,7 +156,7 @@ public final class NearestRewrite {
   }
 
   private static boolean nullWhenPadded(Expression score) {
-    if (score instanceof TensorDistance distance) {
+    if (score instanceof TensorMeasure distance) {
       return distance.isOfColumns();
     }
     return score.nullIntolerant()

@@ -3,7 +3,7 @@ package io.tensorberg.spark.analysis;
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
-import io.tensorberg.spark.expr.TensorDistance;
+import io.tensorberg.spark.expr.TensorMeasure;
 import java.util.HashSet;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.And;
@@ -61,7 +61,7 @@ public final class RecallScope {
         ? pairs.mapChildren(
             join ->
                 join.transformExpressionsUp(
-                    Scala.total(e -> e instanceof TensorDistance d ? d.forLinks() : e)))
+                    Scala.total(e -> e instanceof TensorMeasure d ? d.forLinks() : e)))
         : node;
   }
 
@@ -86,14 +86,14 @@ public final class RecallScope {
                   if (e instanceof SubqueryExpression subquery) {
                     return subquery.withNewPlan(hinted(subquery.plan(), recall, inView));
                   }
-                  return e instanceof TensorDistance distance && !(inView && distance.isGuarded())
+                  return e instanceof TensorMeasure distance && !(inView && distance.isGuarded())
                       ? distance.withHint(recall)
                       : e;
                 }));
   }
 
   public static LogicalPlan apply(LogicalPlan plan) {
-    return Trees.mentions(plan, TensorDistance.class) ? new RecallScope().walk(plan, false) : plan;
+    return Trees.mentions(plan, TensorMeasure.class) ? new RecallScope().walk(plan, false) : plan;
   }
 
   private LogicalPlan walk(LogicalPlan node, boolean inherited) {
@@ -128,7 +128,7 @@ public final class RecallScope {
     }
     boolean passes = positive && (e instanceof And || e instanceof Or || e instanceof InSubquery);
     Expression walked = e.mapChildren(child -> walk(child, guarded, passes));
-    return guarded && walked instanceof TensorDistance distance ? distance.guard() : walked;
+    return guarded && walked instanceof TensorMeasure distance ? distance.guard() : walked;
   }
 
   private static boolean losesRowsOnly(JoinType type) {

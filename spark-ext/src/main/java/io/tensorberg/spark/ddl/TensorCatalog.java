@@ -38,6 +38,12 @@ final class TensorCatalog implements StagingTableCatalog {
   /** Small row groups let a file be split among tasks, and be read in little memory. */
   private static final String ROW_GROUP_BYTES = Integer.toString(8 << 20);
 
+  /**
+   * Parquet tries a dictionary anew in each row group, which most embeddings only overflow. This
+   * holds every 16-bit value, and is given up sooner than the default.
+   */
+  private static final String DICTIONARY_BYTES = Integer.toString(256 << 10);
+
   private final StagingTableCatalog catalog;
   private final Consumer<Transaction> alteration;
 
@@ -76,6 +82,7 @@ final class TensorCatalog implements StagingTableCatalog {
     }
     Map<String, String> properties = new HashMap<>(info.properties());
     properties.putIfAbsent(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, ROW_GROUP_BYTES);
+    properties.putIfAbsent(TableProperties.PARQUET_DICT_SIZE_BYTES, DICTIONARY_BYTES);
     // A sorted table would default to 'range', which evaluates each write's query twice.
     properties.putIfAbsent(
         TableProperties.WRITE_DISTRIBUTION_MODE, partitions.length > 0 ? "hash" : "none");

@@ -35,6 +35,7 @@ public final class FunctionCatalog {
         2,
         3,
         FunctionCatalog::distance);
+    inject(extensions, "tensor_dot(a, b) - The dot product", 2, 2, arguments -> new TensorDot(arguments, TensorMeasure.Scope.NONE));
     inject(
         extensions,
         NearestMarker.NAME + "(k, approximate, similarity) - Internal to the NEAREST join",
@@ -48,7 +49,7 @@ public final class FunctionCatalog {
         arguments.size() > 2
             ? Metric.parse(Trees.constant(arguments.get(2), "metric").toString())
             : null;
-    return new TensorDistance(arguments.subList(0, 2), metric);
+    return new TensorDistance(arguments.subList(0, 2), metric, TensorMeasure.Scope.NONE);
   }
 
   private static Expression nearest(List<Expression> arguments) {

@@ -27,7 +27,7 @@ public enum TensorFunction {
       Parameter.INTEGER,
       Parameter.INTEGER),
   TENSOR_TO_ARRAY("t) - All of a tensor's values", Parameter.TENSOR),
-  TENSOR_DOT("a, b) - The dot product", Parameter.TENSOR, Parameter.TENSOR),
+  
   TENSOR_NORM("t) - The Euclidean length", Parameter.TENSOR),
   TENSOR_NORMALIZE("t) - The same direction at length 1. Zero stays zero", Parameter.TENSOR),
   TENSOR_DIM("t) - The dimension", Parameter.TENSOR),
@@ -55,7 +55,7 @@ public enum TensorFunction {
     return switch (this) {
       case ARRAY_TO_TENSOR, SPARSE_TENSOR, TEXT_TO_TENSOR, TENSOR_NORMALIZE -> TensorColumn.STRUCT;
       case TENSOR_TO_ARRAY -> DataTypes.createArrayType(DataTypes.FloatType, false);
-      case TENSOR_DOT, TENSOR_NORM -> DataTypes.DoubleType;
+      case TENSOR_NORM -> DataTypes.DoubleType;
       case TENSOR_DIM, TENSOR_NNZ -> DataTypes.IntegerType;
     };
   }
@@ -75,7 +75,7 @@ public enum TensorFunction {
       }
       case TENSOR_TO_ARRAY ->
           UnsafeArrayData.fromPrimitiveArray(((Tensor) values[0]).toDense().values());
-      case TENSOR_DOT -> ((Tensor) values[0]).dot((Tensor) values[1]);
+      
       case TENSOR_NORM -> ((Tensor) values[0]).norm();
       case TENSOR_NORMALIZE -> TensorRows.unindexed(((Tensor) values[0]).normalize());
       case TENSOR_DIM -> ((Tensor) values[0]).dim();

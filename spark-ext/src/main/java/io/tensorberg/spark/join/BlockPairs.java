@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * past it, block by block. The smaller side is held, or in a NEAREST join the queries.
  */
 final class BlockPairs {
-  private static final long NEIGHBOUR_BYTES = 128;
+  
 
   private final JoinWork work;
   private final Iterator<Tile> tiles;
@@ -23,13 +23,15 @@ final class BlockPairs {
   private final Reservation heldMemory = new Reservation(TaskContext.get(), 2.5);
   private final Reservation streamedMemory = new Reservation(TaskContext.get(), 1.5);
   private @Nullable Walk walk;
-  private Loaded held = new Loaded(false, 0);
-  private Loaded streamed = held;
+  private Loaded held;
+ private Loaded streamed;
 
   BlockPairs(JoinWork work, List<Tile> tiles, PartReader.Source left, PartReader.Source right) {
     this.work = work;
     this.tiles = tiles.iterator();
-    leftSource = left;
+    held = new Loaded(work.spec(), true);
+ streamed = held;
+ leftSource = left;
     rightSource = right;
     leftSplitter = work.left().new Splitter();
     rightSplitter = work.spec().self() ? leftSplitter : work.right().new Splitter();
@@ -57,9 +59,9 @@ final class BlockPairs {
 
   /** Moves to the next held block, which may be in the next tile. */
   boolean nextHeld() {
-    int k = work.spec().neighbours();
+    
     while (true) {
-      held = new Loaded(k > 0 && work.spec().padsLeft(), k * NEIGHBOUR_BYTES);
+      held = new Loaded(work.spec(), true);
       streamed = held;
       streamedMemory.trim(0);
       heldMemory.trim(0);
@@ -90,7 +92,7 @@ final class BlockPairs {
         return true;
       }
     }
-    streamed = new Loaded(false, 0);
+    streamed = new Loaded(work.spec(), false);
     streamedMemory.trim(0);
     long limit = Math.max(work.memory() / 3, work.memory() - held.bytes());
     boolean more = current.streaming.load(streamed, streamedMemory, limit);

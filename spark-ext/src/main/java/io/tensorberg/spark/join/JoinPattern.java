@@ -1,5 +1,8 @@
 package io.tensorberg.spark.join;
 
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.spark.expr.TensorDot;
+import io.tensorberg.spark.expr.TensorMeasure;
 import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.catalyst.Scala;
@@ -35,13 +38,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A join that our operators can run. Its condition is a conjunction that has a {@link Threshold} on
  * a distance between the two sides, beside any other terms, or is a {@link Nearest} whose score
- * ranks as such a distance does. Equalities between the sides become keys.
+ * ranks as such a distance or a dot product does. Equalities between the sides become keys.
  *
  * @param bound the threshold, which is infinite in a NEAREST join
  * @param nearest the NEAREST clause, if this is such a join
  */
 record JoinPattern(
-    TensorDistance distance,
+    TensorMeasure distance,
     Expression bound,
     Nearest.@Nullable Clause nearest,
     JoinSide left,
@@ -61,14 +64,14 @@ record JoinPattern(
           join.joinType().equals(Inner$.MODULE$) || join.joinType().equals(LeftOuter$.MODULE$);
       return Optional.ofNullable(rankedBy(nearest.child(0), nearest.clause().similarity()))
           .filter(distance -> asWritten && hasQueries(join.left()))
-          .flatMap(distance -> of(join, new Threshold(distance, everything), nearest.clause()));
+          .flatMap(distance -> of(join, distance, everything, nearest.clause()));
     }
-    return Threshold.in(condition).flatMap(found -> of(join, found, null).stream()).findFirst();
+    return Threshold.in(condition).flatMap(found -> of(join, found.distance(), found.bound(), null).stream()).findFirst();
   }
 
   private static Optional<JoinPattern> of(
-      Join join, Threshold threshold, Nearest.@Nullable Clause nearest) {
-    List<Expression> vectors = across(join, threshold.distance());
+      Join join, TensorMeasure distance, Expression bound, Nearest.@Nullable Clause nearest) {
+    List<Expression> vectors = across(join, distance);
     if (vectors.isEmpty()) {
       return Optional.empty();
     }
@@ -81,8 +84,7 @@ record JoinPattern(
             .toList();
     return Optional.of(
         new JoinPattern(
-            threshold.distance(),
-            threshold.bound(),
+            distance, bound,
             nearest,
             new JoinSide(join.left(), vectors.get(0), keys.stream().map(k -> k.get(0)).toList()),
             new JoinSide(join.right(), vectors.get(1), keys.stream().map(k -> k.get(1)).toList())));
@@ -105,8 +107,8 @@ record JoinPattern(
     return Scala.<Attribute>stream(left.output()).anyMatch(a -> a.name().equals(Nearest.QUERY));
   }
 
-  /** The distance whose least values have the best scores, if there is one. */
-  private static @Nullable TensorDistance rankedBy(Expression score, boolean descending) {
+  /** The distance whose least values have the best scores, or the product whose greatest do. */
+  private static @Nullable TensorMeasure rankedBy(Expression score, boolean descending) {
     if (score instanceof UnaryMinus negated) {
       return rankedBy(negated.child(), !descending);
     }
@@ -116,7 +118,7 @@ record JoinPattern(
         && Double.isFinite(value)) {
       return rankedBy(difference.right(), !descending);
     }
-    return score instanceof TensorDistance distance && !descending ? distance : null;
+    return score instanceof TensorMeasure measure && descending == (measure instanceof TensorDot) ? measure : null;
   }
 
   /** A binary expression's two arguments, the left side's first, if each is of one side alone. */
@@ -133,6 +135,11 @@ record JoinPattern(
     return e.deterministic()
         && e.references().nonEmpty()
         && e.references().subsetOf(side.outputSet());
+  }
+
+  /** The metric by which rows are compared. Dot products are found through the cosine. */
+  Metric metric() {
+    return distance instanceof TensorDistance measure ? measure.metric() : Metric.COSINE;
   }
 
   Recall recall() {

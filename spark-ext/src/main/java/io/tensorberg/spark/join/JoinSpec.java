@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything about a join that is not an expression.
  *
+ * @param byDot whether the neighbours wanted are those with the greatest dot products
  * @param neighbours the k of a NEAREST join, or 0 in a threshold join
  * @param hash the hash function that both sides are declared to have, if there is one
  * @param self whether both sides are the same rows, so that only the left is read
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record JoinSpec(
     JoinType type,
-    Metric metric,
+    Metric metric, boolean byDot,
     Recall recall,
     int neighbours,
     @Nullable TensorType hash,
@@ -39,7 +40,7 @@ public record JoinSpec(
 
   JoinSpec withDetails(String text) {
     return new JoinSpec(
-        type, metric, recall, neighbours, hash, self, aligned, links, leftSize, rightSize, text);
+        type, metric, byDot, recall, neighbours, hash, self, aligned, links, leftSize, rightSize, text);
   }
 
   /** Whether pairs are output, and not just the left rows that have or lack one. */

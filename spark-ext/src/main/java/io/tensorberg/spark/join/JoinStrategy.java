@@ -1,5 +1,6 @@
 package io.tensorberg.spark.join;
 
+import io.tensorberg.spark.expr.TensorDot;
 import io.tensorberg.lsh.Extent;
 import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Pruning;
@@ -90,8 +91,7 @@ public final class JoinStrategy extends SparkStrategy {
     JoinSpec spec =
         new JoinSpec(
             join.joinType(),
-            pattern.distance().metric(),
-            pattern.recall(),
+            pattern.metric(), pattern.distance() instanceof TensorDot, pattern.recall(),
             pattern.nearest() == null ? 0 : pattern.nearest().k(),
             pattern.hash(),
             pattern.nearest() == null && !filtersLeft && left.sameAs(right),
@@ -168,7 +168,7 @@ public final class JoinStrategy extends SparkStrategy {
       return ", buckets not used: the hash functions differ";
     } else if (!pruning.usesKeys()) {
       return ", buckets not used: %s keys give no bound for %s at this recall"
-          .formatted(hash.family(), pattern.distance().metric());
+          .formatted(hash.family(), pattern.metric());
     } else if (extents.stream()
         .anyMatch(extent -> extent == null || extent.hashId() != Hasher.id(hash))) {
       return ", buckets partly used: some files lack keys or their statistics";

@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A block of one side's rows in a task's memory. */
 final class Loaded {
   private static final long ROW_OVERHEAD = 96;
+ private static final long NEIGHBOUR_BYTES = 128;
 
   final List<UnsafeRow> rows = new ArrayList<>();
 
@@ -21,13 +22,17 @@ final class Loaded {
   private final LongArrayList keys = new LongArrayList();
   private final LongArrayList places = new LongArrayList();
   private final boolean keepsNulls;
-  private final long extraPerRow;
+ private final long extraPerRow;
+ private final boolean copiesVectors;
   private long bytes;
   private @Nullable Block block;
 
-  Loaded(boolean keepsNulls, long extraPerRow) {
-    this.keepsNulls = keepsNulls;
-    this.extraPerRow = extraPerRow;
+  /** An empty block. In a NEAREST join a held one is of queries, and has room for their results. */
+  Loaded(JoinSpec spec, boolean held) {
+    int k = held ? spec.neighbours() : 0;
+    keepsNulls = k > 0 && spec.padsLeft();
+    extraPerRow = k * NEIGHBOUR_BYTES;
+    copiesVectors = spec.byDot();
   }
 
   /** A row's identity: its piece, and its place in the order in which that is read. */
@@ -41,7 +46,8 @@ final class Loaded {
     keys.add(key);
     places.add(place);
     bytes += Block.footprint(vector) + row.getSizeInBytes() + ROW_OVERHEAD + extraPerRow;
-  }
+ bytes += copiesVectors ? vector.heapBytes() : 0;
+ }
 
   void addWithoutVector(UnsafeRow row) {
     if (keepsNulls) {

@@ -39,7 +39,8 @@ final class NearestTask extends RowStream {
       if (neighbours.hasNext()) {
         Neighbours.Neighbour<UnsafeRow> neighbour = neighbours.next();
         work.metrics().matches().add(1L);
-        if (output.accepts(queries.get(query), neighbour.row(), neighbour.distance())) {
+        double score = work.spec().byDot() ? -neighbour.distance() : neighbour.distance();
+ if (output.accepts(queries.get(query), neighbour.row(), score)) {
           return output.pair();
         }
       } else if (found != null && query + 1 < queries.size()) {

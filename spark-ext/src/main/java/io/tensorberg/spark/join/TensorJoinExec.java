@@ -101,7 +101,7 @@ public abstract class TensorJoinExec extends SparkPlan {
     JoinWork work =
         new JoinWork(
             spec,
-            new BlockJoin(spec.metric(), recall),
+            new BlockJoin(spec.metric(), recall, spec.byDot()),
             radius,
             tiling.taskMemory(),
             leftSide,
@@ -137,7 +137,7 @@ public abstract class TensorJoinExec extends SparkPlan {
   @Override
   public final scala.collection.Iterator<Object> stringArgs() {
     List<Object> parts = new ArrayList<>(List.of(spec.type().toString(), leftKeys, rightKeys));
-    parts.add("metric=" + spec.metric());
+    parts.add("metric=" + (spec.byDot() ? "dot" : spec.metric()));
     parts.add(
         spec.neighbours() > 0
             ? "k=" + spec.neighbours()

@@ -1,5 +1,7 @@
 package io.tensorberg.spark.join;
 
+import io.tensorberg.join.BlockJoin;
+import io.tensorberg.tensor.TensorType;
 import io.tensorberg.lsh.Extent;
 import io.tensorberg.lsh.Pruning;
 import io.tensorberg.plan.Piece;
@@ -61,8 +63,12 @@ final class Tiling {
             Settings.MIN_TASKS.get().orElse(1),
             taskMemory(),
             Settings.SPLIT.get().orElse(true),
-            spec.recall().sameKey() || spec.aligned());
-    return TaskPlan.of(left, right, pruning, limits);
+            spec.recall().sameKey() || spec.aligned(), isSparse(spec)); return TaskPlan.of(left, right, pruning, limits);
+  }
+
+  private static boolean isSparse(JoinSpec spec) {
+    TensorType type = spec.hash();
+    return spec.neighbours() == 0 && type != null && type.dim() > BlockJoin.MAX_DENSE_DIM;
   }
 
   /** One piece for each partition of a side. */

@@ -1,0 +1,124 @@
+package io.tensorberg.join;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * The approximate search for the neighbours of dense rows. The data is clustered, and each query
+ * looks in the clusters near it. A random sample of the queries is answered in full, which shows
+ * how far they all have to look. docs/recall.md has the maths.
+ */
+final class ClusterSearch {
+  private static final int MAX_CLUSTERS = 2048;
+  private static final int MAX_SAMPLE = 1024;
+
+  /** Clustering and the sample each cost about one part in this many of comparing all pairs. */
+  private static final int PARTS = 32;
+
+  /** The most pairs of a query and a cluster that are held at once. */
+  private static final int BATCH_CELLS = 1 << 21;
+
+  private static final double STANDARD_ERRORS = 2;
+
+  private final DenseSpace space;
+  private final Clusters clusters;
+  private final ClusterScan scan;
+
+  /** A true neighbour of a sampled query, and the stretch at which it is found. */
+  private record Need(int query, float stretch, double share) {}
+
+  /** The cheaper of an exact search, and one that misses at most a share of the neighbours. */
+  static Method orCheaper(Method exact, DenseSpace space, double miss) {
+    int queries = space.left.size();
+    int rows = space.right.size();
+    int count = Math.min(MAX_CLUSTERS, Math.min(queries / PARTS, rows / 64));
+    double sampled = Math.max(4 / miss, Math.min(MAX_SAMPLE, (double) queries / PARTS));
+    double products = Clusters.products(rows, count) + sampled * rows;
+    double setUp = products * productNanos(space) + rows * (100 + 2.0 * space.dim);
+    boolean hopeless =
+        count < 8 || sampled > queries / 4.0 || 8L * space.pairing.sink().neighbours() > rows;
+    return hopeless || exact.nanos() < 2 * setUp
+        ? exact
+        : exact.orCheaper(method(space, count, (int) sampled, miss));
+  }
+
+  private static double productNanos(DenseSpace space) {
+    return (space.dim + 8) * DenseTrial.FMA_NANOS;
+  }
+
+  static Method method(DenseSpace space, int clusters, int sampled, double miss) {
+    return new ClusterSearch(space, Clusters.of(space.right, clusters)).calibrated(sampled, miss);
+  }
+
+  private ClusterSearch(DenseSpace space, Clusters clusters) {
+    this.space = space;
+    this.clusters = clusters;
+    scan = new ClusterScan(space, clusters);
+  }
+
+  private Method calibrated(int sampled, double miss) {
+    int[] rows = Orders.sample(space.left.size(), sampled, 10);
+    Neighbours<Integer> truth =
+        new Neighbours<>(rows.length, space.pairing.sink().neighbours(), j -> j);
+    ClusterScan.Batch sample =
+        scan
+        .new Batch(rows, truth::radius, (q, j) -> truth.offer(q, j, space.estimate(rows[q], j)));
+    sample.sweep(Float.POSITIVE_INFINITY).finish();
+    List<Need> needs = new ArrayList<>();
+    for (int q = 0; q < rows.length; q++) {
+      List<Neighbours.Neighbour<Integer>> nearest = truth.of(q);
+      for (Neighbours.Neighbour<Integer> neighbour : nearest) {
+        float stretch = sample.stretches[q][clusters.clusterOf[neighbour.row()]];
+        needs.add(new Need(q, stretch, 1.0 / nearest.size()));
+      }
+    }
+    float limit = leastStretch(needs, rows.length, miss);
+    double products = 0;
+    for (float[] stretches : sample.stretches) {
+      for (int c = 0; c < stretches.length; c++) {
+        products += 1 + (stretches[c] <= limit ? clusters.members[c].length : 0);
+      }
+    }
+    double nanos = products / rows.length * space.left.size() * productNanos(space);
+    return new Method(nanos, () -> sweep(limit));
+  }
+
+  /**
+   * Gives up the furthest neighbours while the mean loss stays within what may be missed, even with
+   * one more query that loses all, and with a margin for the sample's luck.
+   */
+  private static float leastStretch(List<Need> needs, int queries, double miss) {
+    needs.sort(Comparator.comparingDouble(need -> -need.stretch));
+    double[] losses = new double[queries];
+    double sum = 1;
+    double squares = 1;
+    for (Need need : needs) {
+      sum += need.share;
+      squares += need.share * (2 * losses[need.query] + need.share);
+      losses[need.query] += need.share;
+      double mean = sum / (queries + 1);
+      double variance = Math.max(0, squares / (queries + 1) - mean * mean);
+      if (mean + STANDARD_ERRORS * Math.sqrt(variance / queries) > miss) {
+        return need.stretch;
+      }
+    }
+    return 0;
+  }
+
+  private Sweep sweep(float limit) {
+    int queries = space.left.size();
+    int size = BATCH_CELLS / Math.max(clusters.count(), space.dim / 4);
+    return Sweep.chain(
+        (queries + size - 1) / size,
+        batch -> {
+          int first = batch * size;
+          int[] rows = IntStream.range(first, Math.min(queries, first + size)).toArray();
+          return scan
+              .new Batch(
+                  rows, q -> space.pairing.radius(first + q), (q, j) -> space.check(first + q, j))
+              .sweep(limit);
+        });
+  }
+}

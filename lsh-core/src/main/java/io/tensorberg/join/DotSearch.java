@@ -1,0 +1,107 @@
+package io.tensorberg.join;
+
+import io.tensorberg.tensor.Checks;
+import io.tensorberg.tensor.Tensor;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * Finds the greatest dot products by a search for the least cosine distances.
+ *
+ * <p>One more coordinate brings every right row to the length M of the longest, and is zero in a
+ * query q. Their cosine distance is then 1 - q.b / (|q| M). That only filters: the sink is given
+ * the real product, negated so that less is nearer.
+ */
+final class DotSearch extends Sink {
+  /** More than rounding the added coordinate to float32 can change a cosine. */
+  private static final double SLACK = 2e-7;
+
+  private final Block left;
+  private final Block right;
+  private final Sink search;
+  private final double[] norms;
+  private final double longest;
+
+  DotSearch(Block left, Block right, Sink search) {
+    this.left = left;
+    this.right = right;
+    this.search = search;
+    norms = Arrays.stream(left.rows).mapToDouble(Tensor::norm).toArray();
+    longest = Arrays.stream(right.rows).mapToDouble(Tensor::norm).max().orElse(0);
+  }
+
+  Sweep sweep(BlockJoin cosine) {
+    boolean liftable =
+        longest > 0
+            && Stream.concat(Arrays.stream(left.rows), Arrays.stream(right.rows))
+                .allMatch(DotSearch::hasRoom);
+    // A cosine search passes over the queries of length zero.
+    int[] rest = Orders.where(norms.length, i -> !liftable || norms[i] == 0);
+    Sweep plainly = Sweep.over(rest.length, r -> compareAll(rest[r]));
+    return Sweep.chain(
+        liftable ? 2 : 1,
+        part -> part == 0 ? plainly : cosine.sweep(liftedLeft(), liftedRight(), this));
+  }
+
+  private static boolean hasRoom(Tensor row) {
+    return row.dim() < Checks.MAX_DIM && row.values().length < Checks.MAX_STORED_VALUES;
+  }
+
+  private void compareAll(int i) {
+    for (int j = 0; j < right.size() && radius(i) >= 0; j++) {
+      add(i, j, 0);
+    }
+  }
+
+  private Block liftedLeft() {
+    return Block.of(Arrays.stream(left.rows).map(row -> lift(row, 1, 0)).toList());
+  }
+
+  private Block liftedRight() {
+    // A length need not fit in a float, so all are scaled by a power of two.
+    double scale = Math.scalb(1.0, -Math.getExponent(longest));
+    List<Tensor> rows =
+        Arrays.stream(right.rows).map(row -> lift(row, scale, missing(row.norm()))).toList();
+    return Block.of(rows);
+  }
+
+  private double missing(double norm) {
+    return Math.sqrt((longest - norm) * (longest + norm));
+  }
+
+  private static Tensor lift(Tensor row, double scale, double added) {
+    int last = row.values().length;
+    float[] values = Arrays.copyOf(row.values(), last + 1);
+    for (int e = 0; e < last; e++) {
+      values[e] = (float) (values[e] * scale);
+    }
+    values[last] = (float) (added * scale);
+    if (row.isDense()) {
+      return Tensor.dense(values);
+    }
+    int[] indices = Arrays.copyOf(row.indices(), last + 1);
+    indices[last] = row.dim();
+    return Tensor.sparse(row.dim() + 1, indices, values);
+  }
+
+  @Override
+  double radius(int i) {
+    return 1 + search.radius(left.ids[i]) / (norms[i] * longest) + SLACK;
+  }
+
+  @Override
+  int neighbours() {
+    return search.neighbours();
+  }
+
+  @Override
+  void add(int i, int j, double cosine) {
+    search.candidates += candidates;
+    candidates = 0;
+    double negated = -left.rows[i].dot(right.rows[j]);
+    if (negated <= search.radius(left.ids[i])) {
+      search.add(left.ids[i], right.ids[j], negated);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package io.tensorberg.join;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ClusterSearchTest {
+  /** Rows that spread over some of 32 dimensions, with one in ten far from the others. */
+  private static Block cloud(int count, int spread, long seed) {
+    Random random = new Random(seed);
+    return Block.of(
+        Stream.generate(
+                () -> {
+                  float[] values = new float[32];
+                  double scale = random.nextInt(10) == 0 ? 4 : 1;
+                  for (int k = 0; k < values.length; k++) {
+                    values[k] = (float) (random.nextGaussian() * (k < spread ? scale : 0.01));
+                  }
+                  return Tensor.dense(values);
+                })
+            .limit(count)
+            .toList());
+  }
+
+  private static List<Double> distances(Neighbours<Integer> found, int query) {
+    return found.of(query).stream().map(Neighbours.Neighbour::distance).toList();
+  }
+
+  private static Neighbours<Integer> exactly(Block queries, Block data, Metric metric, int k) {
+    Neighbours<Integer> truth = new Neighbours<>(queries.size(), k, j -> j);
+    new BlockJoin(metric, 1).sweep(queries, data, truth).finish();
+    return truth;
+  }
+
+  private static Neighbours<Integer> byClusters(
+      Block queries, Block data, Metric metric, int k, int clusters, double miss) {
+    Neighbours<Integer> found = new Neighbours<>(queries.size(), k, j -> j);
+    Shortlist shortlist = new Shortlist(new Pairing(queries, data, false, metric, found));
+    DenseSpace space = new DenseSpace(shortlist.pairing());
+    Method method = ClusterSearch.method(space, clusters, 200, miss);
+    shortlist.then(method.start().get(), space::decide).finish();
+    return found;
+  }
+
+  private static double recall(Neighbours<Integer> found, Neighbours<Integer> truth, int queries) {
+    return IntStream.range(0, queries)
+        .mapToDouble(
+            i -> {
+              List<Double> wanted = distances(truth, i);
+              assertThat(found.of(i)).hasSameSizeAs(wanted).doesNotHaveDuplicates();
+              double last = wanted.get(wanted.size() - 1);
+              return distances(found, i).stream().filter(d -> d <= last).count()
+                  / (double) wanted.size();
+            })
+        .average()
+        .orElseThrow();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "EUCLIDEAN, 6, 10, 0.95",
+    "EUCLIDEAN, 32, 10, 0.95",
+    "EUCLIDEAN, 6, 1, 0.8",
+    "COSINE, 8, 10, 0.5",
+    "COSINE, 32, 1, 0.95",
+    "COSINE, 4, 300, 0.9"
+  })
+  void theShareFoundKeepsThePromise(Metric metric, int spread, int k, double promise) {
+    Block queries = cloud(1500, spread, 1);
+    Block data = cloud(4000, spread, 2);
+    Neighbours<Integer> found = byClusters(queries, data, metric, k, 60, 1 - promise);
+    assertThat(recall(found, exactly(queries, data, metric, k), queries.size()))
+        .isBetween(promise, 1 - (1 - promise) / 10);
+  }
+
+  @Property(tries = 60, seed = "1")
+  void awkwardRowsStillGetKNeighbours(@ForAll long seed) {
+    Random random = new Random(seed);
+    double scale = Math.pow(10, random.nextInt(-30, 30));
+    List<Tensor> rows = Rows.mixed(random, 400, 1 + random.nextInt(40), 1, scale);
+    Block queries = Block.of(rows.subList(0, 150));
+    Block data = Block.of(rows.subList(100, 400));
+    int k = 1 + random.nextInt(400);
+    Neighbours<Integer> found = byClusters(queries, data, Metric.EUCLIDEAN, k, 30, 0.4);
+    assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, k), queries.size()))
+        .isGreaterThan(0.6);
+  }
+
+  @Test
+  void theJoinChoosesClustersWhereTheyPay() {
+    Block queries = cloud(4000, 8, 3);
+    Block data = cloud(20_000, 8, 4);
+    Neighbours<Integer> found = new Neighbours<>(queries.size(), 10, j -> j);
+    new BlockJoin(Metric.EUCLIDEAN, 0.9).sweep(queries, data, found).finish();
+    assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, 10), queries.size()))
+        .isBetween(0.9, 0.99);
+  }
+}
