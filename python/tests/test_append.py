@@ -26,6 +26,9 @@ FORMS = {
     "negative zeros": np.where(MATRIX == 0, -0.0, MATRIX),
     "underflow": np.where(MATRIX == 0, 1e-60, MATRIX.astype(np.float64)),
     "torch": torch.from_numpy(MATRIX),
+    "torch with a gradient": torch.tensor(MATRIX, requires_grad=True),
+    "torch bfloat16": torch.from_numpy(MATRIX).bfloat16(),
+    "torch sparse": torch.from_numpy(MATRIX).to_sparse(),
     "csr": scipy.sparse.csr_matrix(MATRIX),
     "csc": scipy.sparse.csc_array(MATRIX),
     "unsorted csr with a zero and a repeat": scipy.sparse.csr_array(
@@ -128,6 +131,8 @@ def test_a_huge_dimension_is_never_made_dense(catalog):
         ({"emb": np.ma.masked_equal(MATRIX, 2)}, "'emb': .*masked"),
         ({"emb": [{"type": 0, "size": 4, "indices": [1, 1], "values": [1, 2]}]}, "index 1 is repeated"),
         ({"emb": [{"type": 0, "size": 4, "indices": [4], "values": [1]}]}, "index 4 is outside"),
+        ({"emb": scipy.sparse.csr_array(([1], [4], [0, 1]), (1, 4))}, "'emb': index 4 is outside 0 to 3"),
+        ({"emb": scipy.sparse.csc_array(([1], [-1], [0, 1, 1, 1, 1]), (2, 4))}, "'emb': index -1 is outside 0 to 1"),
         ({"id": [1], "emb": MATRIX}, "differ in length"),
         ({"ids": [1]}, "no column 'ids' .it has id, emb"),
         ({"id": [1.5]}, "column 'id' of type int32"),
@@ -212,6 +217,26 @@ def test_ordinary_columns_of_every_shape(catalog):
         {"list": [1, 0], "map": [("k", 1)], "struct": {"a": 1, "b": "x"}, "score": 0.5, "price": 1, "absent": None},
         {"list": [0, 1], "map": None, "struct": None, "score": 2**25, "price": 2, "absent": None},
     ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "kept", "lost", "message"),
+    [
+        (pa.float32(), float("inf"), 1e300, r"1e\+300 is too large"),
+        (pa.list_(pa.float32()), [0.5], [1e300], "is too large"),
+        (pa.bool_(), 1, 0.5, "0.5 is neither 0 nor 1"),
+        (pa.date32(), datetime.datetime(2024, 1, 1), datetime.datetime(2024, 1, 1, 5), "has a time of day"),
+        (pa.time64("us"), datetime.time(5), datetime.datetime(2024, 1, 1, 5), "has a date"),
+        (pa.struct([("a", pa.int32()), ("b", pa.int32())]), {"a": 1}, {"a": 1, "B": 2}, "has no field 'B'"),
+        (pa.list_(pa.struct([("a", pa.int32())])), [{"a": 1}], [{"a": 1, "c": 2}], "has no field 'c'"),
+    ],
+)
+def test_no_cast_loses_a_value(catalog, kind, kept, lost, message):
+    table = new_table(catalog, {"c": kind})
+    tensorberg.append(table, {"c": [kept, None]})
+    with pytest.raises(ValueError, match=f"column 'c'.*{message}"):
+        tensorberg.append(table, {"c": [None, lost]})
+    assert [row.is_valid for row in tensorberg.scan(table).to_arrow()["c"]] == [True, False]
 
 
 def test_a_required_column_must_be_given(catalog):

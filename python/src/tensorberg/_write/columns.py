@@ -13,14 +13,15 @@ from pyiceberg.types import NestedField
 from tensorberg._format.decode import infer_dim, is_tensor_struct
 from tensorberg._format.matrix import is_number_list, one_array
 from tensorberg._format.tensor_type import bucket_count_of, is_tensor, tensor_type_of
+from tensorberg._write.casts import cast_without_loss
 from tensorberg._write.encode import encode
-from tensorberg._write.vectors import Vectors, is_matrix
+from tensorberg._write.vectors import Vectors, from_torch, is_matrix
 
 
 def named_columns(data: Any) -> dict[str, Any]:
     """The columns of a mapping, a pandas frame, or anything that Arrow can read as a table."""
     if isinstance(data, Mapping):
-        pairs = list(data.items())
+        pairs = [(name, from_torch(column)) for name, column in data.items()]
     elif hasattr(data, "iloc") and hasattr(data, "columns"):
         pairs = [(name, pa.array(column) if column.dtype.kind == "O" else column) for name, column in data.items()]
     elif hasattr(data, "__arrow_c_stream__") or isinstance(data, pa.RecordBatch):
@@ -51,12 +52,8 @@ def plain_column(name: str, value: Any, arrow_type: pa.DataType | None = None) -
         if isinstance(value, str | bytes | Mapping | set):
             raise TypeError(f"a {type(value).__name__} is not a sequence of rows")
         column = _as_arrow(value, arrow_type)
-        if arrow_type is None or column.type == arrow_type:
-            return column
-        if pa.types.is_integer(column.type) and pa.types.is_decimal(arrow_type):
-            column = column.cast(pa.decimal128(38, 0))  # Arrow would judge by the type's range, not the values.
-        return column.cast(arrow_type, safe=not pa.types.is_floating(arrow_type))
-    except (pa.ArrowException, TypeError, OverflowError) as error:
+        return column if arrow_type is None or column.type == arrow_type else cast_without_loss(column, arrow_type)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         wanted = f" of type {arrow_type}" if arrow_type else ""
         raise ValueError(f"Invalid data for column {name!r}{wanted}: {error}") from None
 

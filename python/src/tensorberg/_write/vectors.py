@@ -1,5 +1,6 @@
 """Users' vectors, in any common form, as checked float32 rows."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,20 @@ def is_matrix(value: Any) -> bool:
     return scipy.sparse.issparse(value) or (hasattr(value, "__array__") and getattr(value, "ndim", 1) > 1)
 
 
+def from_torch(value: Any) -> Any:
+    """A torch tensor of any device, layout and precision as a NumPy or SciPy array. Anything else as it is."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(value, torch.Tensor):
+        return value
+    tensor = value.detach().cpu()
+    if tensor.is_floating_point() and tensor.element_size() < 4:
+        tensor = tensor.float()
+    if tensor.layout == torch.strided:
+        return tensor.numpy()
+    entries = tensor.to_sparse_coo().coalesce()
+    return scipy.sparse.coo_array((entries.values().numpy(), tuple(entries.indices().numpy())), tuple(entries.shape))
+
+
 class Vectors:
     """A matrix, or a column of lists or of tensor structs, converted a few rows at a time."""
 
@@ -38,7 +53,7 @@ class Vectors:
                 self._refuse(f"its shape is {self._data.shape}, but must be (rows, dim)")
             if self._data.dtype.kind not in "biuf":
                 self._refuse(f"its values are {self._data.dtype}, but must be real numbers")
-            self._data = self._data.tocsr() if sparse else self._data
+            self._data = self._checked_csr(self._data) if sparse else self._data
             self.rows, self.dim = int(self._data.shape[0]), int(self._data.shape[1])
             if dim is not None and self.dim != dim:
                 self._refuse(f"it has {self.dim} dimensions, not {dim}")
@@ -57,6 +72,14 @@ class Vectors:
             else:
                 matrix, nulls = self._from_sparse(part) if sparse else _from_dense(part), np.zeros(part.shape[0], bool)
             yield self._as_float32(matrix, start), nulls
+
+    def _checked_csr(self, matrix: Any) -> Any:
+        """SciPy builds a compressed matrix without looking at its indices, and later follows them out of bounds."""
+        if matrix.format in ("csr", "csc"):
+            indices, size = matrix.indices[: matrix.nnz], matrix.shape[matrix.format == "csr"]
+            if len(indices) and (indices.min() < 0 or indices.max() >= size):
+                self._refuse(f"index {indices[(indices < 0) | (indices >= size)][0]} is outside 0 to {size - 1}")
+        return matrix.tocsr()
 
     def _column(self, value: Any) -> pa.Array:
         try:

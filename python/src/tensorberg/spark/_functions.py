@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyspark.sql import Column
 from pyspark.sql import functions as sf
 
-from tensorberg._write.vectors import Vectors
+from tensorberg._write.vectors import Vectors, from_torch
 
 Metric: TypeAlias = Literal["euclidean", "cosine", "jaccard"]
 Numbers: TypeAlias = Column | str | Sequence[float] | NDArray[Any]
@@ -74,6 +74,7 @@ def _call(name: str, *arguments: Tensor) -> Column:
 
 
 def _constant(vector: Any) -> Column:
+    vector = from_torch(vector)
     sparse = bool(scipy.sparse.issparse(vector))
     value = vector if sparse else np.asarray(vector)
     if value.shape[:-1] not in ((), (1,)) or not value.ndim:
