@@ -1,14 +1,17 @@
 """Workers, ranks and checkpoints, with real processes."""
 
 import json
+import multiprocessing
 import pickle
 import subprocess
 import sys
 from itertools import islice
+from multiprocessing.reduction import ForkingPickler
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
+import torch.distributed
 from pyiceberg.types import StringType
 from torch.utils.data import DataLoader, get_worker_info
 from torchdata.stateful_dataloader import StatefulDataLoader
@@ -62,6 +65,39 @@ def test_a_pickled_dataset_is_independent(table):
     copy, expected = pickle.loads(pickle.dumps(dataset)), ids_of(dataset)
     dataset.set_epoch(3)
     assert ids_of(copy) == expected
+
+
+def test_a_pickled_dataset_takes_the_rank_of_its_new_process(table, monkeypatch):
+    expected = [ids_of(shuffled(table, rank=rank, world_size=2)) for rank in (0, 1)]
+    monkeypatch.setattr(torch.distributed, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.distributed, "get_world_size", lambda: 2)
+    monkeypatch.setattr(torch.distributed, "get_rank", lambda: 0)
+    broadcast = pickle.dumps(shuffled(table))
+    monkeypatch.setattr(torch.distributed, "get_rank", lambda: 1)
+    assert ids_of(pickle.loads(broadcast)) == expected[1]
+    monkeypatch.undo()
+    assert ids_of(pickle.loads(broadcast)) == expected[0]
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+@pytest.mark.parametrize("passed", ["by fork", "as by spawn"])
+def test_ranks_that_are_handed_one_dataset_each_keep_their_own_place(table, tmp_path, workers, passed):
+    dataset = shuffled(table)
+    whole = ids_by_batch(dataset)
+    dataset.load_state_dict(dataset.state_dict(batches=60))
+
+    def train(pickled):
+        own = pickle.loads(pickled) if pickled else dataset
+        (tmp_path / "ids").write_text(json.dumps(ids_by_batch(DataLoader(own, None, num_workers=workers))))
+        own.set_epoch(1)
+
+    for _ in range(2):
+        pickled = ForkingPickler.dumps(dataset) if passed == "as by spawn" else None
+        (rank := multiprocessing.get_context("fork").Process(target=train, args=(pickled,))).start()
+        rank.join()
+        assert rank.exitcode == 0
+        assert json.loads((tmp_path / "ids").read_text()) == whole[60:]
+    assert ids_by_batch(dataset) == whole[60:]
 
 
 def test_two_processes_of_torch_distributed(lake, table, tmp_path):
@@ -172,6 +208,30 @@ def test_torchdata_saves_and_resumes_each_worker(catalog, workers):
     second = loader()
     second.load_state_dict(state)
     assert ids_by_batch(second) == rest
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+def test_torchdata_goes_on_to_the_next_epoch_from_the_end_of_one(table, workers):
+    first, second = (StatefulDataLoader(shuffled(table, 250), batch_size=None, num_workers=workers) for _ in range(2))
+    first.dataset.set_epoch(3)
+    list(first)
+    second.load_state_dict(first.state_dict())
+    for loader in (first, second):
+        loader.dataset.set_epoch(4)
+    assert ids_of(second) == ids_of(first)
+
+
+def test_persistent_workers_resume_only_what_they_can_see(table):
+    dataset = shuffled(table, 250)
+    loader = DataLoader(dataset, None, num_workers=1, persistent_workers=True)
+    whole = ids_by_batch(loader)
+    dataset.load_state_dict(dataset.state_dict(batches=1))
+    assert ids_by_batch(loader) == whole[1:]
+    other = shuffled(table, 250, seed=1)
+    dataset.load_state_dict(other.state_dict())
+    with pytest.raises(ValueError, match="make a new DataLoader"):
+        list(loader)
+    assert ids_of(DataLoader(dataset, None, num_workers=1)) == ids_of(other)
 
 
 def test_a_state_that_does_not_fit_is_refused(catalog, table):

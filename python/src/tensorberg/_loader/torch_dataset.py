@@ -35,7 +35,8 @@ class TorchDataset(IterableDataset[Batch]):
     """Yields dicts of column name to batch. `len` is the number of batches of this rank, across all its workers."""
 
     def __init__(self, loader: Loader, rank: Shard | None) -> None:
-        self._loader, self._known_rank = loader, rank
+        self._loader, self._given_rank = loader, rank
+        self._parent_rank: Shard | None = None
         self._progress = Progress()
         self._pass: _Pass | None = None
         self._loaded_in_worker = False
@@ -47,7 +48,12 @@ class TorchDataset(IterableDataset[Batch]):
         info = get_worker_info()
         if self._pass is None or not self._loaded_in_worker:
             number, workers = (info.id, info.num_workers) if info else (0, 1)
-            step = self._progress.begin(number, workers, in_worker=info is not None)
+            try:
+                step = self._progress.begin(number, workers, in_worker=info is not None)
+            except ValueError as error:
+                if info is None:
+                    raise
+                return _raising(error)
             # A DataLoader asks its first worker first, so that one takes over from whichever was next.
             worker = Shard((number + step) % workers, workers)
             self._pass = _Pass(self._progress.epoch, worker, len(range(worker.number, step, workers)))
@@ -56,7 +62,7 @@ class TorchDataset(IterableDataset[Batch]):
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned worker is in no process group.
-        return {**self.__dict__, "_known_rank": self._known_rank or _distributed_rank()}
+        return {**self.__dict__, "_parent_rank": _distributed_rank() or self._parent_rank}
 
     def set_epoch(self, epoch: int) -> None:
         """Chooses the shuffle of the next pass. A loaded state is kept if it belongs to the same epoch."""
@@ -114,6 +120,7 @@ class TorchDataset(IterableDataset[Batch]):
             for name, value in self._loader.options.order(self._rank().among).items():
                 if (saved := state["options"][name]) != value:
                     raise ValueError(f"Cannot resume in mid-epoch: {name} was {saved} and is now {value}")
+        loader = Loader(rows, replace(self._loader.options, seed=int(state["seed"])))
         if state["worker"] >= 0:
             if get_worker_info() is None:
                 raise ValueError("Cannot resume: the state is that of one worker, so load it through its DataLoader")
@@ -121,12 +128,19 @@ class TorchDataset(IterableDataset[Batch]):
             self._pass = _Pass(state["epoch"], Shard(state["worker"], state["workers"]), state["step"])
             self._loaded_in_worker = True
         else:
-            self._progress.reset(state["epoch"], state["step"], state["workers"])
+            # torchdata loads a state only when iteration begins, which is after the loop's set_epoch.
+            moved_on = self._progress.epoch == state["epoch"] + 1 and self._pass is None and not self._progress.workers
+            if moved_on and state["step"] == len(loader.steps(self._rank())):
+                self._progress.reset(self._progress.epoch)
+            else:
+                self._progress.reset(state["epoch"], state["step"], state["workers"])
             self._pass = None
-        self._loader = Loader(rows, replace(self._loader.options, seed=int(state["seed"])))
+            if rows is not self._loader.rows or loader.options != self._loader.options:
+                self._progress.outdate_workers()
+        self._loader = loader
 
     def _rank(self) -> Shard:
-        return self._known_rank or _distributed_rank() or Shard()
+        return self._given_rank or _distributed_rank() or self._parent_rank or Shard()
 
 
 def _distributed_rank() -> Shard | None:
@@ -145,6 +159,12 @@ def _torch_batches(loader: Loader, rank: Shard, progress: _Pass) -> Generator[Ba
         for batch in batches:
             progress.done += 1
             yield batch
+
+
+def _raising(error: Exception) -> Iterator[Batch]:
+    """A persistent worker dies of an error in `__iter__`, but passes on one that takes the place of a batch."""
+    yield from ()
+    raise error
 
 
 def _converter(column: Column) -> Callable[[Any], Any]:
