@@ -1,8 +1,11 @@
 """Sessions, and tables that Spark and Python write for each other."""
 
+import os
 import re
+import shlex
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -182,10 +185,22 @@ def test_configure_keeps_the_defaults_file_and_its_iceberg(monkeypatch, tmp_path
     }
 
 
+@pytest.mark.parametrize("option", ["--jars ", "--jars=", "--conf spark.jars="])
+def test_configure_joins_the_lists_that_would_replace_the_builders(monkeypatch, option):
+    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", f"{option}mine.jar --conf spark.sql.extensions=a.B pyspark-shell")
+    options = configure(configure(SparkSession.Builder()))._options
+    jars = ",".join(["mine.jar", *(_jars.find(name).as_uri() for name in (_jars.RUNTIME, _jars.ICEBERG))])
+    assert options == {"spark.jars": jars, "spark.sql.extensions": f"a.B,{EXTENSION}"}
+    expected = f"{option}{jars} --conf spark.sql.extensions=a.B,{EXTENSION} pyspark-shell"
+    assert shlex.split(os.environ["PYSPARK_SUBMIT_ARGS"]) == expected.split()
+
+
 def test_a_configured_builder_runs_on_the_users_catalog(tmp_path):
+    zipfile.ZipFile(tmp_path / "mine.jar", "w").close()
     script = """
-import sys, tensorberg
+import os, tensorberg
 from pyspark.sql import SparkSession
+os.environ["PYSPARK_SUBMIT_ARGS"] = "--jars mine.jar pyspark-shell"
 builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", False).config(map={
     "spark.sql.catalog.mine": "org.apache.iceberg.spark.SparkCatalog",
     "spark.sql.catalog.mine.type": "hadoop",

@@ -107,8 +107,11 @@ def dedup(
         recall: The least chance of finding each pair, or "same-key".
         keep_by: A SQL expression. Each group keeps the row where it is greatest, and then that of least id.
     """
-    jvm = df.sparkSession._jvm
-    assert jvm is not None
+    if (jvm := getattr(df.sparkSession, "_jvm", None)) is None:
+        raise NotImplementedError(
+            "dedup calls the driver's JVM, so it cannot run over Spark Connect: "
+            "submit the runtime jar's `dedup` job, or use a classic session"
+        )
     groups = jvm.io.tensorberg.spark.Tensorberg.dedup(
         df._jdf,
         df.columns[_position(df, id)],

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,7 @@ from tensorberg._lake import CATALOG_NAME, Lake
 _EXTENSION = "io.tensorberg.spark.TensorbergExtensions"
 _ICEBERG_EXTENSION = "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
 _CATALOG = f"spark.sql.catalog.{CATALOG_NAME}"
+_SUBMIT_ARGUMENTS = "PYSPARK_SUBMIT_ARGS"
 _JAR_SETTINGS = ("spark.jars", "spark.jars.packages", "spark.driver.extraClassPath")
 
 
@@ -27,11 +29,7 @@ def configure(builder: SparkSession.Builder) -> SparkSession.Builder:
     """
     settings = _spark_defaults() | builder._options
     installed = [jar.name for jar in (_spark_home() / "jars").glob("*.jar")]
-    present = [
-        *installed,
-        *(settings.get(name, "") for name in _JAR_SETTINGS),
-        os.environ.get("PYSPARK_SUBMIT_ARGS", ""),
-    ]
+    present = [*installed, *(settings.get(name, "") for name in _JAR_SETTINGS), os.environ.get(_SUBMIT_ARGUMENTS, "")]
     missing = [name for name in (_jars.RUNTIME, _jars.ICEBERG) if not any(name in text for text in present)]
     _extend(builder, "spark.jars", *(_jars.find(name).as_uri() for name in missing))
     _extend(builder, "spark.sql.extensions", _EXTENSION)
@@ -107,9 +105,24 @@ def _check_jvm() -> None:
 
 
 def _extend(builder: SparkSession.Builder, name: str, *items: str) -> None:
+    if not items:
+        return
     given = (_spark_defaults() | builder._options).get(name) or ""
-    if items:
-        builder.config(name, ",".join(dict.fromkeys([*filter(None, map(str.strip, given.split(","))), *items])))
+    # A list in PYSPARK_SUBMIT_ARGS replaces the builder's when the JVM starts, so it must hold ours too.
+    arguments = shlex.split(os.environ.get(_SUBMIT_ARGUMENTS, ""))
+    for number, argument in enumerate(arguments):
+        prefixes = [f"{name}=", f"--conf={name}="]
+        if name == "spark.jars":
+            prefixes.append("" if arguments[number - 1] == "--jars" else "--jars=")
+        if (prefix := next(filter(argument.startswith, prefixes), None)) is not None:
+            given = _joined(argument.removeprefix(prefix), given)
+            arguments[number] = prefix + _joined(given, *items)
+            os.environ[_SUBMIT_ARGUMENTS] = shlex.join(arguments)
+    builder.config(name, _joined(given, *items))
+
+
+def _joined(*lists: str) -> str:
+    return ",".join(dict.fromkeys(filter(None, map(str.strip, ",".join(lists).split(",")))))
 
 
 def _spark_home() -> Path:
