@@ -146,6 +146,12 @@ def test_a_row_is_as_likely_to_come_early_as_late(catalog):
     assert np.abs(by_stored_place - 0.5).max() < 0.15
 
 
+@pytest.mark.parametrize("size", [1.5e9, np.int64(1_500_000_000), "1.5GB", " 1500 mb", "1500M", "1464843.75KiB"])
+def test_sizes_as_people_write_them(plan, size):
+    state = plan.to_torch_dataset(shuffle=True, memory_limit=size).state_dict()
+    assert repr(state["options"]["memory_limit"]) == "1500000000"
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -156,6 +162,8 @@ def test_a_row_is_as_likely_to_come_early_as_late(catalog):
         ({"seed": "x"}, "Invalid seed"),
         ({"memory_limit": "plenty"}, "Invalid memory_limit: 'plenty'"),
         ({"memory_limit": "1,5GB"}, "Invalid memory_limit"),
+        ({"memory_limit": 0.5}, "Invalid memory_limit: 0.5"),
+        ({"memory_limit": float("inf")}, "Invalid memory_limit: inf"),
         ({"cache_limit": 0}, "Invalid cache_limit: 0"),
         ({"cache_dir": "s3://lake/cache"}, "must be a local folder"),
     ],

@@ -95,6 +95,12 @@ def test_matrices_go_in_and_come_out(spark, rows):
     assert found["wide"].shape[0] == rows
 
 
+def test_collect_rounds_no_integer(spark):
+    found = ts.collect(spark.sql(f"SELECT * FROM VALUES (1L, {2**60 + 1}L), (NULL, NULL) AS t(small, large)"))
+    np.testing.assert_array_equal(found["small"], [1, np.nan], strict=True)
+    assert found["large"].tolist() == [2**60 + 1, None]
+
+
 def test_the_similarity_join_takes_the_columns_metric(data, queries):
     joined = ts.similarity_join(queries, data, 0.1)
     assert joined.columns == ["left_id", "left_emb", "right_id", "right_emb", "distance"]

@@ -10,6 +10,7 @@ from pyiceberg.table import Table
 
 from tensorberg._checks import check_table, whole_number
 from tensorberg._extras import require
+from tensorberg._format.matrix import rounds_as_float
 from tensorberg._loader.cache import DiskCache
 from tensorberg._loader.loadable import Loadable
 from tensorberg._loader.table_rows import TableRows
@@ -50,7 +51,7 @@ def scan(
         AlwaysTrue() if row_filter is None else row_filter,
         (selected_fields,) if isinstance(selected_fields, str) else tuple(selected_fields),
         case_sensitive,
-        snapshot_id,
+        None if snapshot_id is None else whole_number("snapshot_id", snapshot_id, -(2**63)),
         None if limit is None else whole_number("limit", limit, 0),
         sparse,
     )
@@ -84,7 +85,8 @@ class Scan(Loadable):
     def to_pandas(self) -> "pd.DataFrame":
         """All the rows. A dense tensor is a float32 array, and a sparse one a dict."""
         require("pandas", extra="pandas")
-        frame: pd.DataFrame = self.to_arrow().to_pandas()
+        rows = self.to_arrow()
+        frame: pd.DataFrame = rows.to_pandas(integer_object_nulls=any(map(rounds_as_float, rows.columns)))
         return frame
 
     def to_ray(self) -> "ray.data.Dataset":

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
@@ -16,6 +17,8 @@ from tensorberg._format.decode import (
     mark_nulls,
     null_mask,
 )
+
+_LARGEST_EXACT_DOUBLE = 2**53
 
 
 def to_matrix(column: Any, *, sparse: bool | None = None) -> "NDArray[np.float32] | csr_array[np.float32]":
@@ -51,6 +54,9 @@ def dense_rows(column: pa.FixedSizeListArray) -> NDArray[np.float32]:
     """A decoded dense column as a matrix, without a copy unless a row is NULL."""
     dim = column.type.list_size
     values = column.values.slice(column.offset * dim, len(column) * dim)
+    if len(values) and not values.null_count and not column.null_count:
+        # Unlike to_numpy this keeps the GIL, which a reader thread would have to queue for again.
+        return np.frombuffer(values.buffers()[1], np.float32, len(values), 4 * values.offset).reshape(-1, dim)
     matrix: NDArray[np.float32] = values.to_numpy(zero_copy_only=False).reshape(len(column), dim)
     return np.where(null_mask(column)[:, None], np.float32("nan"), matrix) if column.null_count else matrix
 
@@ -61,6 +67,19 @@ def one_array(column: Any) -> pa.Array:
     if isinstance(array, pa.ChunkedArray):
         array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
     return array.storage if isinstance(array, pa.ExtensionArray) else array
+
+
+def rounds_as_float(column: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether an integer column has both a NULL, which makes it float64 in NumPy, and a value too large for that."""
+    return bool(column.null_count and inexact_integer(column))
+
+
+def inexact_integer(column: pa.Array | pa.ChunkedArray) -> int | None:
+    """The value of greatest size in a column of integers, if float64 would round such a one."""
+    if not pa.types.is_integer(column.type):
+        return None
+    widest: int = max((bound.as_py() or 0 for bound in pc.min_max(column).values()), key=abs)
+    return widest if abs(widest) > _LARGEST_EXACT_DOUBLE else None
 
 
 def is_number_list(arrow_type: pa.DataType) -> bool:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import scipy.sparse
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sf
 
 from tensorberg._format.decode import is_tensor_struct
-from tensorberg._format.matrix import to_matrix
+from tensorberg._format.matrix import rounds_as_float, to_matrix
 from tensorberg._write.columns import named_columns, plain_column, same_length
 from tensorberg._write.vectors import Vectors, is_matrix
 from tensorberg.spark._functions import array_to_tensor, sparse_tensor
@@ -42,10 +43,13 @@ def collect(df: DataFrame, *, sparse: bool | None = None) -> dict[str, Any]:
     if repeated := [name for name in df.columns if df.columns.count(name) > 1]:
         raise ValueError(f"Cannot collect two columns named {repeated[0]!r}: give one of them another name")
     table = df.toArrow()
-    return {
-        name: to_matrix(column, sparse=sparse) if is_tensor_struct(column.type) else column.to_numpy()
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    }
+    return {name: _numpy(column, sparse) for name, column in zip(table.column_names, table.columns, strict=True)}
+
+
+def _numpy(column: pa.ChunkedArray, sparse: bool | None) -> Any:
+    if is_tensor_struct(column.type):
+        return to_matrix(column, sparse=sparse)
+    return np.array(column.to_pylist(), object) if rounds_as_float(column) else column.to_numpy()
 
 
 def _dense(vectors: Vectors) -> pa.ChunkedArray:
