@@ -2,6 +2,7 @@
 
 import uuid
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ import pytest
 
 import tensorberg
 from support.tables import data_paths, new_table
-from tensorberg._read.float_lists import FloatLists
+from tensorberg._read.float_lists import FloatLists, Irregular
+from tensorberg._read.ranges import RangeFile
 
 LISTS = pa.list_(pa.float32())
 
@@ -78,6 +80,25 @@ def test_lists_that_only_add_up_fall_back_to_arrow(catalog, tmp_path, taken, pla
         assert (sum(taken) > 0) == (place > 0)
 
 
+def test_a_list_that_goes_on_in_the_next_page_is_not_cut_short():
+    """Older writers end a page anywhere. Here the lists have 33 and 31 values, and the pages 32 each."""
+
+    def page(*runs):
+        levels = b"".join(bytes([2 * count, bit]) for bit, count in runs)
+        body = len(levels).to_bytes(4, "little") + levels + bytes(4) + bytes(4 * 32)
+        size = bytes([2 * len(body) & 0x7F | 0x80, 2 * len(body) >> 7])
+        return b"\x15\x00\x15" + size + b"\x15" + size + b"\x2c\x15\x40\x15\x00\x15\x06\x15\x06\x00\x00" + body
+
+    def first_row(data):
+        chunk = SimpleNamespace(compression="UNCOMPRESSED", data_page_offset=0, total_compressed_size=len(data))
+        return FloatLists(RangeFile(pa.BufferReader(data)), chunk, 32, 1).take(1).to_pylist()
+
+    whole = page((0, 1), (1, 31))
+    assert first_row(whole + whole) == [[0] * 32]
+    with pytest.raises(Irregular):
+        first_row(whole + page((1, 1), (0, 1), (1, 30)))
+
+
 @pytest.mark.parametrize("options", [{"use_dictionary": True}, {"use_byte_stream_split": True}, {"compression": "lz4"}])
 def test_other_encodings_are_left_to_arrow(catalog, tmp_path, taken, options):
     lists = np.random.default_rng(0).random((50, 64), np.float32).tolist()
@@ -93,6 +114,28 @@ def test_appended_embeddings_take_it_and_pixels_keep_their_dictionary(catalog, t
         loaded = tensorberg.scan(table).to_arrow().sort_by("id")
         np.testing.assert_array_equal(tensorberg.to_matrix(loaded["emb"]), matrix)
         assert sum(taken) == rows
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("fields", [("emb",), ("id", "emb")])
+def test_dense_row_groups_beside_others(catalog, taken, fields, sparse):
+    matrix = np.random.default_rng(0).random((300, 64), np.float32)
+    matrix[250, 1:], matrix[251] = 0, np.nan
+    table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=64)"}, group_rows=50)
+    tensorberg.append(table, {"id": range(300), "emb": [None if np.isnan(row[0]) else row for row in matrix]})
+    ids = [i for i in table.scan().to_arrow()["id"].to_pylist() if i > 9]
+    found = tensorberg.scan(table, "id > 9", fields, sparse=sparse).to_arrow()
+    np.testing.assert_array_equal(tensorberg.to_matrix(found["emb"]), matrix[ids])
+    assert 200 <= sum(taken) < 300
+
+
+@pytest.mark.parametrize(("name", "message"), [("VERSION", "format version is 7"), ("DENSE", "neither 0")])
+def test_rows_that_only_look_dense_are_still_refused(catalog, monkeypatch, name, message):
+    table = new_table(catalog, {"emb": "tensor(dim=64)"})
+    monkeypatch.setattr(f"tensorberg._write.encode.{name}", 7)
+    tensorberg.append(table, {"emb": np.random.default_rng(0).random((20, 64))})
+    with pytest.raises(ValueError, match=message):
+        tensorberg.scan(table).to_arrow()
 
 
 def test_a_damaged_page_header_gives_what_arrow_gives(catalog, tmp_path):

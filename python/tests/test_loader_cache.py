@@ -132,6 +132,15 @@ def test_an_unusable_folder_costs_a_warning(table, tmp_path, caplog):
     assert ["Cannot write to the cache" in message for message in caplog.messages] == [True]
 
 
+def test_a_file_system_without_locks_costs_a_warning(table, tmp_path, caplog, monkeypatch):
+    def refuse(*_, **__):
+        raise NotImplementedError("FileSystem does not appear to support flock")
+
+    monkeypatch.setattr(FileLock, "acquire", refuse)
+    assert ids_of(cached(table, tmp_path)) == ids_of(cached(table, None))
+    assert ["Cannot write to the cache" in message for message in caplog.messages] == [True]
+
+
 @pytest.mark.parametrize("room", [0, 4500])
 def test_a_disk_that_refuses_writes_costs_time_only(lake, table, tmp_path, room):
     """A limit on file size makes the kernel fail writes, at the start or part of the way, as a full disk does."""
@@ -177,6 +186,14 @@ def test_a_small_cache_keeps_its_entries_until_another_scan_needs_the_room(catal
     assert not first & set(entries(tmp_path))
     assert used(tmp_path) <= 100_000
     assert (tmp_path / "tensorberg-cache/notes.txt").exists()
+
+
+def test_a_commit_evicts_no_row_group_of_a_full_cache(table, tmp_path):
+    ids_of(cached(table, tmp_path))
+    before = set(entries(tmp_path))
+    add_rows(table, [1000])
+    cached(table, tmp_path, cache_limit=used(tmp_path))
+    assert len(before - set(entries(tmp_path))) == 1  # The old list of row groups.
 
 
 def test_what_a_killed_process_left_is_reclaimed(table, tmp_path):

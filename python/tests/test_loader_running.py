@@ -1,10 +1,13 @@
 """Errors, threads, memory and object storage."""
 
 import gc
+import mmap
 import os
 import subprocess
 import sys
+import threading
 import tracemalloc
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +18,8 @@ from torch.utils.data import DataLoader
 
 import tensorberg
 from support.tables import TIGHT, data_paths, ids_of, new_table, our_threads, vector_table
+from tensorberg._loader import dense_memory, prefetch
+from tensorberg._loader.table_rows import TableRows
 
 
 def corrupt(path):
@@ -51,6 +56,52 @@ def test_an_abandoned_epoch_leaves_no_threads_or_open_files(catalog):
     assert not set(data_paths(table)) & {os.path.realpath(link) for link in Path("/dev/fd").iterdir()}
 
 
+def test_a_reader_may_drop_the_iterator(catalog, monkeypatch):
+    """That is what happens when the garbage collector runs in its thread, while the others wait for its rows."""
+    held, armed, dropped, read = [], threading.Event(), threading.Event(), TableRows.read
+    table = vector_table(catalog, 2000, buckets=None)
+
+    def dropping(self, block, *rest):
+        if block == 20:
+            armed.wait(30)
+            held.clear()
+            dropped.set()
+        return read(self, block, *rest)
+
+    monkeypatch.setattr(TableRows, "read", dropping)
+    for _ in range(4):  # The pool joins its threads in no fixed order.
+        held.append(iter(tensorberg.scan(table).to_torch_dataset(1000, memory_limit=TIGHT)))
+        next(held[0])
+        armed.set()
+        assert dropped.wait(30)
+        for thread in our_threads():
+            thread.join(30)
+        assert not our_threads()
+        armed.clear()
+        dropped.clear()
+
+
+def test_a_stalled_reader_does_not_hold_back_anothers_error(catalog, monkeypatch):
+    stalled, released = threading.Event(), threading.Event()
+
+    def read(self, block, *rest):
+        if block == 0:
+            stalled.set()
+            released.wait(30)
+        stalled.wait(30)
+        raise OSError("The storage is down")
+
+    monkeypatch.setattr(TableRows, "read", read)
+    monkeypatch.setattr(prefetch, "_LONGEST_CLOSE_SECONDS", 0)
+    with pytest.raises(OSError, match="is down"):
+        list(tensorberg.scan(vector_table(catalog, 100)).to_torch_dataset())
+    assert our_threads()
+    released.set()
+    for thread in our_threads():
+        thread.join(30)
+    assert not our_threads()
+
+
 def test_the_interpreter_exits_in_mid_epoch(lake, catalog):
     script = """
 import sys, tensorberg
@@ -63,8 +114,35 @@ next(batches)
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.fixture
+def mappings(monkeypatch):
+    """The memory of dense windows that is still alive, which tracemalloc does not see."""
+    alive, allocate = weakref.WeakSet(), dense_memory._allocate
+
+    def noting(size):
+        alive.add(memory := allocate(size))
+        return memory
+
+    monkeypatch.setattr(dense_memory, "_allocate", noting)
+    return alive
+
+
+@pytest.mark.parametrize("kept_steps", [(), (0,), (3, 4, 150), range(500)], ids=str)
+def test_a_kept_batch_stays_intact_and_holds_little_else(catalog, mappings, kept_steps):
+    plan = tensorberg.scan(vector_table(catalog, 2000, dim=256, group_rows=500), selected_fields=("id", "emb"))
+    kept = [
+        (batch["id"][1:], batch["emb"].numpy()[1:])
+        for step, batch in enumerate(plan.to_torch_dataset(4, shuffle=True, memory_limit="2MB"))
+        if step in kept_steps
+    ]
+    assert len(ids_of({"id": ids, "emb": matrix} for ids, matrix in kept)) == 3 * len(kept_steps)
+    assert len(mappings) <= min(2, len(kept))
+    # Pages that were given back read as zeros, and a batch lies on at most three.
+    assert sum(np.count_nonzero(np.frombuffer(memory, "u1")) for memory in mappings) <= 3 * mmap.PAGESIZE * len(kept)
+
+
 @pytest.mark.parametrize("shuffle", [False, True])
-def test_memory_does_not_grow_with_the_size_of_a_row_group(catalog, shuffle):
+def test_memory_does_not_grow_with_the_size_of_a_row_group(catalog, shuffle, mappings):
     properties = {"write.parquet.row-group-size-bytes": str(2**30)}
     table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=256)"}, properties=properties)
     tensorberg.append(table, {"id": np.arange(80_000), "emb": np.random.default_rng(0).random((80_000, 256), "f4")})
@@ -73,8 +151,8 @@ def test_memory_does_not_grow_with_the_size_of_a_row_group(catalog, shuffle):
     tracemalloc.start()
     try:
         for batch in dataset:
-            rows += len(batch["id"])
-            peak = max(peak, tracemalloc.get_traced_memory()[1] + pa.total_allocated_bytes() - idle)
+            rows, windows = rows + len(batch["id"]), sum(map(len, mappings))
+            peak = max(peak, tracemalloc.get_traced_memory()[1] + pa.total_allocated_bytes() - idle + windows)
     finally:
         tracemalloc.stop()
     assert rows == 80_000
@@ -100,7 +178,23 @@ def test_small_columns_are_fetched_together(s3, remote):
     groups = sum(len(task.file.split_offsets) for task in remote.scan().plan_files())
     before = len(s3.requests())
     assert len(ids_of(dataset)) == 600
-    assert sum(request.startswith("GET") for request in s3.requests()[before:]) == groups
+    assert len(s3.requests()) - before == groups
+
+
+def test_a_shuffle_reaches_its_first_rows_in_few_requests(s3, s3_catalog):
+    sizes = {"write.parquet.page-size-bytes": "20000"}
+    table = new_table(s3_catalog, {"id": pa.int64(), "emb": "tensor(dim=256)"}, properties=sizes)
+    matrix = np.random.default_rng(0).random((3000, 256), "f4")
+    tensorberg.append(table, {"id": np.arange(3000), "emb": matrix})
+    rows = TableRows(tensorberg.scan(table)._source, None)
+    before = len(s3.requests())
+    chunks = rows.read(0, 2100, 3000, 2**20, 2**15)
+    batches = [next(batch for _, batch in chunks if len(batch))]
+    assert len(s3.requests()) - before <= 2
+    batches += [batch for _, batch in chunks]
+    found = pa.Table.from_batches(batches)
+    assert found["id"].to_pylist()[-900:] == tensorberg.scan(table).to_arrow()["id"].to_pylist()[2100:]
+    np.testing.assert_array_equal(tensorberg.to_matrix(found["emb"]), matrix[found["id"]])
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -94,6 +94,7 @@ def test_columns_come_in_the_order_asked_for(plain):
         ({"row_filter": "id = = 1"}, "Invalid row_filter"),
         ({"limit": -1}, "Invalid limit: -1"),
         ({"snapshot_id": 12}, "Snapshot 12 is not in the table"),
+        ({"snapshot_id": "12"}, "Invalid snapshot_id: '12'"),
     ],
 )
 def test_bad_options_are_refused_at_once(plain, options, message):
@@ -156,6 +157,13 @@ def test_tensors_in_arrow_and_pandas(catalog):
     np.testing.assert_array_equal(np.stack(frame["emb"]), vectors(frame["id"]), strict=True)
 
 
+def test_pandas_rounds_no_integer(catalog):
+    table = new_table(catalog, {"small": pa.int64(), "large": pa.int64()})
+    tensorberg.append(table, {"small": [1, None], "large": [2**60 + 1, None]})
+    assert tensorberg.scan(table).to_pandas()["large"].tolist() == [2**60 + 1, None]
+    assert tensorberg.scan(table, selected_fields="small").to_pandas()["small"].dtype == np.float64
+
+
 def test_wide_tensors_are_sparse_and_null_differs_from_zero(catalog):
     table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=1000000, hash_func=minhash)"})
     tensorberg.append(table, {"id": [0, 1], "emb": scipy.sparse.csr_array(([2], [999_999], [0, 1, 1]), (2, 10**6))})
@@ -202,7 +210,7 @@ def test_rows_from_other_writers(catalog, sparse):
 def test_a_malformed_row_is_an_error(catalog, row, message):
     table = foreign_rows(catalog, row)
     for sparse in (False, True):
-        with pytest.raises(ValueError, match=f"'emb'.*{message}"):
+        with pytest.raises(ValueError, match=f"'emb'.*{message}.*\nwhile reading .*parquet"):
             tensorberg.scan(table, sparse=sparse).to_arrow()
 
 

@@ -85,7 +85,7 @@ class DiskCache:
                 return True
         except FileNotFoundError:
             return False  # The folder was cleared, or this file was taken for abandoned.
-        except OSError as error:
+        except (OSError, NotImplementedError) as error:  # The latter, from a file system that has no locks.
             if not self._next_try:
                 log.warning("Cannot write to the cache in %s, so rows may be read again: %s", self._folder, error)
             self._next_try = time.time() + _RETRY_SECONDS

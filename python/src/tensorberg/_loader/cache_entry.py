@@ -29,10 +29,12 @@ def read_entry(path: Path, key: str, start: int, stop: int) -> Iterator[tuple[in
     try:
         # Not a memory map: that would count as the process's memory, and crash it if the file shrank.
         with pa.OSFile(str(path)) as file:
-            row = offset = 0
+            row, offset, placed = 0, 0, False
             for end_row, end, checksum in _CHUNK.iter_unpack(_table(file, key)):
                 if end_row > start and row < stop:
-                    file.seek(offset)
+                    if not placed:
+                        file.seek(offset)
+                    placed = True
                     yield row, _checked(file.read_buffer(end - offset), key, checksum)
                 row, offset = end_row, end
     except FileNotFoundError:

@@ -1,6 +1,6 @@
 """The form in which each Arrow type reaches a trainer, apart from any framework."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tensorberg._format.decode import Counts, Mask, mark_nulls, null_mask, offsets_of
-from tensorberg._format.matrix import is_number_list
+from tensorberg._format.matrix import inexact_integer, is_number_list
 from tensorberg._loader.rows import Rows
 
-_LARGEST_EXACT_DOUBLE = 2**53
-
-Slicer = Callable[[int, int], Any]
-"""Gives rows start to stop of a window's column. Numbers are copied, as the window's memory is reused."""
+Slicer = Callable[[Sequence[slice]], Iterator[Any]]
+"""Cuts batches from a window's column, each when it is asked for. No batch keeps the whole window alive."""
 
 
 class Kind(Enum):
@@ -54,23 +52,22 @@ class Column:
     def slicer(self, array: pa.Array) -> Slicer:
         """Converts a whole window's column, other than a dense one, so that each batch costs little."""
         if self.kind is Kind.NUMBER:
-            return matrix_slicer(self._numbers(array))
+            numbers = self._numbers(array)
+            return lambda bounds: map(np.ndarray.copy, map(numbers.__getitem__, bounds))
         if self.kind is Kind.SPARSE:
             return self._sparse_slicer(array)
         if self.kind is Kind.LISTS:
             return self._list_slicer(array)
-        return lambda start, stop: array.slice(start, stop - start)
+        return lambda bounds: map(array.__getitem__, bounds)
 
     def _numbers(self, array: pa.Array) -> NDArray[Any]:
         if pa.types.is_temporal(array.type):
             array = array.view(pa.int32() if array.type.bit_width == 32 else pa.int64())
-        if pa.types.is_integer(array.type) and self.dtype == np.float64:
-            bounds = [bound.as_py() or 0 for bound in pc.min_max(array).values()]
-            if max(map(abs, bounds)) > _LARGEST_EXACT_DOUBLE:
-                raise ValueError(
-                    f"Column {self.name!r} has NULLs, so it loads as float64, which cannot hold "
-                    f"{max(bounds, key=abs)}: filter the NULLs out, or leave the column out"
-                )
+        if self.dtype == np.float64 and (value := inexact_integer(array)):
+            raise ValueError(
+                f"Column {self.name!r} has NULLs, so it loads as float64, which cannot hold "
+                f"{value}: filter the NULLs out, or leave the column out"
+            )
         values: NDArray[Any] = array.cast(pa.from_numpy_dtype(self.dtype), safe=False).to_numpy(zero_copy_only=False)
         return values
 
@@ -79,27 +76,27 @@ class Column:
         parts = values.flatten().to_numpy(), indices.flatten().to_numpy(), _offsets(values)
         matrix = mark_nulls(csr_array(parts, shape=(len(array), self.dim)), null_mask(array))
 
-        def rows(start: int, stop: int) -> SparseBatch:
+        def batch(rows: slice) -> SparseBatch:
+            start, stop = rows.start, rows.stop
             offsets = matrix.indptr[start : stop + 1]
             coordinates = np.empty((2, offsets[-1] - offsets[0]), np.int64)
             coordinates[0] = np.repeat(np.arange(stop - start), np.diff(offsets))
             coordinates[1] = matrix.indices[offsets[0] : offsets[-1]]
             return SparseBatch(coordinates, matrix.data[offsets[0] : offsets[-1]].copy(), (stop - start, self.dim))
 
-        return rows
+        return lambda bounds: map(batch, bounds)
 
     def _list_slicer(self, array: pa.Array) -> Slicer:
         elements, offsets, nulls = array.flatten(), _offsets(array), null_mask(array)
         if elements.null_count and not pa.types.is_floating(elements.type):
             raise ValueError(f"Column {self.name!r} has a NULL in a list of {elements.type}, which no tensor can hold")
         values = elements.to_numpy(zero_copy_only=False)
-        return lambda start, stop: ListBatch(
-            offsets[start : stop + 1] - offsets[start], values[offsets[start] : offsets[stop]].copy(), nulls[start:stop]
-        )
 
+        def batch(rows: slice) -> ListBatch:
+            ends = offsets[rows.start : rows.stop + 1]
+            return ListBatch(ends - ends[0], values[ends[0] : ends[-1]].copy(), nulls[rows])
 
-def matrix_slicer(matrix: NDArray[Any]) -> Slicer:
-    return lambda start, stop: matrix[start:stop].copy()
+        return lambda bounds: map(batch, bounds)
 
 
 def columns_of(rows: Rows) -> list[Column]:

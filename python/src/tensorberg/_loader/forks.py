@@ -6,31 +6,31 @@ first use of S3. That happens in ordinary code: a validation DataLoader starts w
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 _LONGEST_WAIT_SECONDS = 30
 
 
 class _Gate:
+    """Delays any fork until the block ends. The block must be short, and must not wait for another one."""
+
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._readers = self._forks = 0
 
-    @contextmanager
-    def no_fork(self) -> Iterator[None]:
-        """Delays any fork until the block ends. The block must be short, and must not wait for another one."""
-        with self._changed:
-            self._changed.wait_for(lambda: not self._forks)
+    def __enter__(self) -> None:
+        with self._lock:
+            while self._forks:
+                self._changed.wait()
             self._readers += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._readers -= 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._readers -= 1
+            if self._forks:
                 self._changed.notify_all()
 
     def before_fork(self) -> None:
@@ -44,8 +44,7 @@ class _Gate:
             self._changed.notify_all()
 
 
-_GATE = _Gate()
-no_fork = _GATE.no_fork
+no_fork = _Gate()
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_GATE.before_fork, after_in_parent=_GATE.after_fork, after_in_child=_GATE.reset)
+    os.register_at_fork(before=no_fork.before_fork, after_in_parent=no_fork.after_fork, after_in_child=no_fork.reset)

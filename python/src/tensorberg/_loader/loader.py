@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from tensorberg._checks import whole_number
@@ -80,10 +81,11 @@ class Loader:
                 following.result()  # Reading further ahead would only delay the first batch.
             while following is not None:
                 current, following = following, next(fillings, None)
-                slicers = [(name, rows, converters[name]) for name, rows in current.result().items()]
-                for start, stop in steps.bounds(current.window.steps, first):
-                    yield {name: convert(rows(start, stop)) for name, rows, convert in slicers}
-                del current, slicers
+                bounds = steps.bounds(current.window.steps, first)
+                columns = [map(converters[name], slicer(bounds)) for name, slicer in current.result().items()]
+                # This runs in the trainer's thread for each batch, so the loops are left to C.
+                yield from map(dict, map(zip, repeat(converters), zip(*columns, strict=True)))
+                del current, columns
 
     def _share(self, epoch: int, rank: Shard, worker: Shard) -> list[Piece]:
         blocks, steps, seed = self.rows.blocks, self.steps(rank), self.options.seed

@@ -5,8 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +14,22 @@ from numpy.typing import NDArray
 from tensorberg._format.decode import Counts
 from tensorberg._format.matrix import dense_rows
 from tensorberg._loader.budget import Budget
-from tensorberg._loader.columns import Column, Kind, Slicer, matrix_slicer
+from tensorberg._loader.columns import Column, Kind, Slicer
+from tensorberg._loader.dense_memory import DenseMemory
 from tensorberg._loader.forks import no_fork
 from tensorberg._loader.rows import Chunks, Rows
 from tensorberg._loader.windows import Segment, Window
 
+_THREAD_NAME = "tensorberg-load"
+_LONGEST_CLOSE_SECONDS = 5
+
 Permutation = Callable[[int, int], Counts | None]
 """From a window's number and row count to the place of each row, or None to keep their order."""
+
+
+class _Dense(NamedTuple):
+    matrix: NDArray[np.float32]
+    slicer: Slicer
 
 
 class _Cursor:
@@ -53,7 +61,7 @@ class _Cursor:
         if self._stopped.is_set():
             raise CancelledError
         self._batch = None
-        with no_fork():
+        with no_fork:
             self._start, self._batch = next(self._chunks, (0, None))
         self._stop = self._start + (0 if self._batch is None else len(self._batch))
         return self._batch is not None
@@ -62,7 +70,7 @@ class _Cursor:
 class Filling:
     """A window on its way into memory. Dense rows go straight to their shuffled place."""
 
-    def __init__(self, window: Window, columns: Sequence[Column], dense: dict[str, NDArray[np.float32]]) -> None:
+    def __init__(self, window: Window, columns: Sequence[Column], dense: dict[str, _Dense]) -> None:
         self.window, self._columns, self._dense = window, columns, dense
         self._parts: dict[str, list[tuple[int, pa.Array]]] = {c.name: [] for c in columns if c.name not in dense}
         self.places: Future[Counts | None]
@@ -70,12 +78,14 @@ class Filling:
 
     def put(self, start: int, batch: pa.RecordBatch) -> None:
         places, here = self.places.result(), slice(start, start + len(batch))
-        with no_fork():
-            for name, matrix in self._dense.items():
+        with no_fork:
+            for name, (matrix, _) in self._dense.items():
                 matrix[here if places is None else places[here]] = dense_rows(batch.column(name))
-            for name, parts in self._parts.items():
+            if self._parts:
                 # A copy, since a slice would keep its whole chunk alive.
-                parts.append((start, pa.concat_arrays([batch.column(name)])))
+                copy = pa.concat_batches([batch.select(list(self._parts))])
+                for parts, array in zip(self._parts.values(), copy.columns, strict=True):
+                    parts.append((start, array))
 
     def assemble(self, runs: list[Future[None]]) -> dict[str, Slicer]:
         for run in runs:
@@ -87,9 +97,9 @@ class Filling:
         slicers = {}
         for column in self._columns:
             if column.name in self._dense:
-                slicers[column.name] = matrix_slicer(self._dense[column.name])
+                slicers[column.name] = self._dense[column.name].slicer
                 continue
-            with no_fork():
+            with no_fork:
                 array = pa.concat_arrays([part for _, part in sorted(self._parts.pop(column.name), key=lambda p: p[0])])
                 array = array if sources is None else array.take(sources)
                 slicers[column.name] = column.slicer(array)
@@ -114,18 +124,18 @@ class Prefetcher:
 
     def __init__(self, rows: Rows, columns: Sequence[Column], budget: Budget, permutation: Permutation) -> None:
         self._rows, self._columns, self._budget, self._permutation = rows, columns, budget, permutation
-        self._pool = ThreadPoolExecutor(budget.threads, "tensorberg-load")
+        self._pool = ThreadPoolExecutor(budget.threads, _THREAD_NAME)
         self._pid, self._stopped = os.getpid(), threading.Event()
         self._cursors: dict[tuple[int, int], _Cursor] = {}
         self._last_users: dict[tuple[int, int], Future[None]] = {}
-        self._memory: dict[tuple[int, str], NDArray[np.float32]] = {}
+        self._dims = {column.name: column.dim for column in columns if column.kind is Kind.DENSE}
+        self._memory = [{name: DenseMemory(dim) for name, dim in self._dims.items()} for _ in range(2)]
         # Left to the garbage collector at exit, cache entries would be closed with half the interpreter gone.
         atexit.register(self.close)
 
     def start(self, window: Window) -> Filling:
         sizes = [sum(len(segment.rows) for segment in run) for run in window.runs]
-        dense = {c.name: self._matrix(window.number % 2, c, sum(sizes)) for c in self._columns if c.kind is Kind.DENSE}
-        filling = Filling(window, self._columns, dense)
+        filling = Filling(window, self._columns, self._dense(window.number % 2, sum(sizes)))
         filling.places = self._pool.submit(self._permutation, window.number, sum(sizes))
         start, users, runs = 0, {}, []
         for run, size in zip(window.runs, sizes, strict=True):
@@ -139,25 +149,36 @@ class Prefetcher:
         return filling
 
     def close(self) -> None:
-        """Stops the readers after their current chunk, and waits for them."""
+        """Stops the readers after their current chunk, and waits for them unless one is stalled.
+
+        The garbage collector can call this in any thread, even a reader that the others are waiting for,
+        so a thread of its own does the work.
+        """
         if os.getpid() != self._pid or self._stopped.is_set():
             return
         self._stopped.set()
         atexit.unregister(self.close)
-        with suppress(RuntimeError):  # The garbage collector can run this in one of the pool's own threads.
-            self._pool.shutdown(cancel_futures=True)
-            for cursor in self._cursors.values():
-                cursor.close()
-        self._memory.clear()
+        closer = threading.Thread(target=self._shut_down, name="tensorberg-close")
+        try:
+            closer.start()
+        except RuntimeError:  # The interpreter is exiting, and has already joined the readers.
+            self._shut_down()
+        else:
+            closer.join(0 if threading.current_thread().name.startswith(_THREAD_NAME) else _LONGEST_CLOSE_SECONDS)
 
-    def _matrix(self, slot: int, column: Column, rows: int) -> NDArray[np.float32]:
-        # Fresh memory costs a page fault for every few rows, which is more than copying them.
-        if len(self._memory.get((slot, column.name), ())) < rows:
-            most = self._budget.window_bytes // sum(4 * c.dim for c in self._columns if c.kind is Kind.DENSE)
-            # Windows grow, so reserve ahead. The part that is never written costs no memory.
-            capacity = max(rows, min(most, 16 * rows))
-            self._memory[slot, column.name] = np.empty((capacity, column.dim), np.float32)
-        return self._memory[slot, column.name][:rows]
+    def _shut_down(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        for cursor in self._cursors.values():
+            cursor.close()
+        for slot in self._memory:
+            for memory in slot.values():
+                memory.release()
+
+    def _dense(self, slot: int, rows: int) -> dict[str, _Dense]:
+        # Fresh memory costs a page fault for every few rows, and windows grow, so reserve ahead.
+        most = self._budget.window_bytes // max(1, 4 * sum(self._dims.values()))
+        capacity = max(rows, min(most, 16 * rows))
+        return {name: _Dense(m.matrix(rows, capacity), m.batches) for name, m in self._memory[slot].items()}
 
     def _read(self, run: list[Segment], earlier: Future[None] | None, filling: Filling, start: int) -> None:
         if earlier is not None:

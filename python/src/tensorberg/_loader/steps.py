@@ -1,8 +1,6 @@
 """How many rows each rank gets, and the size of each of its batches."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 
 @dataclass(frozen=True)
@@ -25,10 +23,11 @@ class Steps:
             return step * self.batch_size
         return self.full * self.batch_size + sum(self.tail[: step - self.full])
 
-    def bounds(self, window: range, first: int) -> Iterator[tuple[int, int]]:
-        """Where each step of a window, from `first` on, starts and stops among the window's rows."""
+    def bounds(self, window: range, first: int) -> list[slice]:
+        """The rows of each step of a window, from `first` on, among the window's rows."""
         base = self.rows_before(window.start)
-        return pairwise(self.rows_before(step) - base for step in range(max(first, window.start), window.stop + 1))
+        ends = [self.rows_before(step) - base for step in range(max(first, window.start), window.stop + 1)]
+        return list(map(slice, ends, ends[1:]))
 
     def of_worker(self, worker: int, workers: int) -> "Steps":
         """Every `workers`-th step, which is the order in which a DataLoader asks its workers."""

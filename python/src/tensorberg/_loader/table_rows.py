@@ -17,6 +17,8 @@ from tensorberg._read.source import Source
 
 # Part of every key, so raise it whenever the meaning of an entry changes.
 _CACHE_VERSION = 1
+# With a thread for each 32 MB of the limit, these are in a quarter of it, and only while a row group is opened.
+_MOST_LEAD_CHUNKS = 4
 
 
 class TableRows:
@@ -33,11 +35,15 @@ class TableRows:
             columns.tensors,
         )
         index_key = _digest(self._columns_key, source.snapshot_id, source.row_filter, source.limit)
-        index = self._index(index_key)
+        cached = self._cached_index(index_key)
+        index = cached or Index.build(source, find_nulls=True)
         self._groups, self.with_nulls = index.groups, index.with_nulls
         self.blocks: Sequence[Block] = _blocks(source, index.groups)
         self._keep = frozenset([index_key, *map(self._key, index.groups)] if cache else ())
         self._fingerprint = _digest(self.blocks, *map(self._describe, self._groups))
+        if cache and not cached and (entry := cache.write(index_key, len(data := index.to_bytes()), self._keep)):
+            entry.add(1, pa.py_buffer(data))
+            entry.commit()
 
     def read(self, block: int, start: int, stop: int, chunk_bytes: int, buffer_bytes: int) -> Chunks:
         group = self._groups[block]
@@ -54,8 +60,7 @@ class TableRows:
 
     def is_remote(self, block: int) -> bool:
         group = self._groups[block]
-        local = self._source.tasks[group.task].file.path.startswith(("file:", "/"))
-        return not local and not (self._cache and self._cache.has(self._key(group)))
+        return self._source.tasks[group.task].file.is_remote and not (self._cache and self._cache.has(self._key(group)))
 
     def identity(self) -> dict[str, Any]:
         # Ids are text because JSON readers and checkpoint tools round 64-bit integers.
@@ -80,7 +85,10 @@ class TableRows:
         reader = GroupReader.of(self._source, group)
         size = group.decoded_bytes * group.live // group.rows
         entry = self._cache.write(self._key(group), size, self._keep) if self._cache else None
-        chunks = reader.stored_chunks(reader.chunk_rows(chunk_bytes), prefetch=False, buffer=buffer_bytes)
+        rows = reader.chunk_rows(chunk_bytes)
+        # The rows before `start` can only be read past, which must not take a request for each page.
+        lead = min(start * group.rows // group.live // rows + 1, _MOST_LEAD_CHUNKS) if reader.file.is_remote else 0
+        chunks = reader.stored_chunks(rows, prefetch=False, buffer=buffer_bytes, lead=lead)
         position = 0
         try:
             with closing(chunks):
@@ -89,7 +97,7 @@ class TableRows:
                     if position >= stop and not caching:
                         return
                     if len(stored) and (caching or position + len(stored) > start):
-                        batch = reader.columns.decode(stored)
+                        batch = reader.decode(stored)
                         if entry:
                             entry.add(len(batch), batch.serialize())
                         yield position, batch
@@ -103,17 +111,13 @@ class TableRows:
             if entry:
                 entry.abort()
 
-    def _index(self, key: str) -> Index:
+    def _cached_index(self, key: str) -> Index | None:
         if self._cache:
             try:
                 return Index.from_bytes(b"".join(payload for _, payload in self._cache.read(key, 0, 1)))
             except EntryUnusable:
                 pass
-        index = Index.build(self._source, find_nulls=True)
-        if self._cache and (entry := self._cache.write(key, len(data := index.to_bytes()), frozenset())):
-            entry.add(1, pa.py_buffer(data))
-            entry.commit()
-        return index
+        return None
 
     def _describe(self, group: RowGroup) -> tuple[object, ...]:
         return self._source.tasks[group.task].file.path, group.number, group.rows, group.stored_bytes, group.packed_mask

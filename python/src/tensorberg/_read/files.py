@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,11 +18,15 @@ from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.types import FloatType, ListType
 
 from tensorberg._format.tensor_type import is_tensor
+from tensorberg._read.dense_groups import dense_short_cut
+from tensorberg._read.float_lists import ShortCut
 from tensorberg._read.parquet import ParquetReader, exactly
 from tensorberg._read.projection import Projection, leaves, needed_leaves
 
 STREAM_BUFFER = 2**19
 _FOOTER_CACHE_BYTES = 2**20
+_OPEN_OBJECTS = 1024
+_S3 = ("s3:", "s3a:", "s3n:")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class FileRef:
     format: str
     rows: int
     partition: Mapping[int, Any]
+
+    @property
+    def is_remote(self) -> bool:
+        return not self.path.startswith(("file:", "/"))
 
 
 class Footer(NamedTuple):
@@ -64,7 +72,7 @@ class Files:
         return self._state().io
 
     def footer(self, file: FileRef) -> Footer:
-        with _naming(file), self._open(file) as stream:
+        with naming(file), self._open(file) as stream:
             return self._footer(file, stream)
 
     def batches(
@@ -76,26 +84,43 @@ class Files:
         *,
         prefetch: bool,
         buffer: int = STREAM_BUFFER,
+        lead: int = 0,
+        dense: Mapping[str, int] | None = None,
     ) -> Generator[pa.RecordBatch, None, None]:
         """Yields every stored row of the row groups, `rows` at a time, in the wanted schema.
 
         With `prefetch` their compressed bytes are fetched at once, in few requests. Without it, memory
-        holds one page of each column and up to `buffer` bytes that follow it.
+        holds one page of each column and up to `buffer` bytes that follow it, once the first `lead` batches,
+        which are fetched together, have been read.
+
+        `dense` gives the dimension of the tensor columns that may come already decoded, as fixed-size lists.
         """
-        with _naming(file), self._open(file) as stream:
+        with naming(file), self._open(file) as stream:
             footer = self._footer(file, stream)
             project = Projection(wanted, footer.schema, file.partition)
             if footer.parquet is None:
                 yield from map(project, exactly(rows, _orc_batches(stream, footer.schema, wanted, rows)))
             else:
-                reader = ParquetReader(stream, footer.parquet, groups, rows, 0 if prefetch else buffer)
-                yield from reader.batches(footer.columns(wanted), _float_lists(wanted), project)
+                reader = ParquetReader(stream, footer.parquet, groups, rows, 0 if prefetch else buffer, lead)
+                positions, short_cuts = footer.columns(wanted), _float_lists(wanted)
+                for column in wanted.fields:
+                    if dense and column.name in dense and len(groups) == 1:
+                        short_cuts |= dense_short_cut(column, dense[column.name], footer.parquet, groups[0], positions)
+                yield from reader.batches(positions, short_cuts, project)
 
-    def _open(self, file: FileRef) -> InputStream:
+    def _open(self, file: FileRef) -> AbstractContextManager[InputStream]:
         state = self._state()
         with state.lock:  # Otherwise each thread that gets here first makes a client of its own.
+            if (stream := state.objects.get(file.path)) is not None:
+                return nullcontext(stream)
             location = state.io.new_input(file.path)
-        return location.open()
+        stream = location.open()
+        if not file.path.startswith(_S3) or not isinstance(stream, pa.NativeFile):
+            return stream
+        # Opening an S3 object costs a request, while an open one holds no connection and can serve any thread.
+        with state.lock:
+            state.objects[file.path] = stream
+        return nullcontext(stream)
 
     def _state(self) -> "_ProcessState":
         # A forked child must neither use nor close its parent's connections and locks.
@@ -129,6 +154,7 @@ class _ProcessState:
         self.io = io
         self.lock = threading.Lock()
         self.footers: LRUCache[str, Footer] = LRUCache(_FOOTER_CACHE_BYTES, getsizeof=_footer_weight)
+        self.objects: LRUCache[str, InputStream] = LRUCache(_OPEN_OBJECTS)
 
 
 def _footer_weight(footer: Footer) -> int:
@@ -136,7 +162,7 @@ def _footer_weight(footer: Footer) -> int:
 
 
 @contextmanager
-def _naming(file: FileRef) -> Iterator[None]:
+def naming(file: FileRef) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -144,15 +170,15 @@ def _naming(file: FileRef) -> Iterator[None]:
         raise
 
 
-def _float_lists(wanted: Schema) -> dict[int, int]:
-    """The id of each tensor's values and of each column of float lists, by the id of its elements."""
+def _float_lists(wanted: Schema) -> dict[int, ShortCut]:
+    """Each tensor's values and each column of float lists, by the id of its elements."""
     fields = [
         field
         for column in wanted.fields
         for field in (column.field_type.fields if is_tensor(column) else [column])  # type: ignore[attr-defined]
     ]
     return {
-        field.field_type.element_id: field.field_id
+        field.field_type.element_id: ShortCut(field.field_id)
         for field in fields
         if isinstance(field.field_type, ListType) and isinstance(field.field_type.element_type, FloatType)
     }

@@ -6,6 +6,7 @@ that is met here raises Irregular, and the caller turns to Arrow.
 """
 
 import functools
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +26,13 @@ _DATA_PAGE, _DATA_PAGE_V2, _PLAIN, _RLE = 0, 3, 0, 3
 
 class Irregular(Exception):
     """The column is not as simple as its footer suggests, or is damaged."""
+
+
+class ShortCut(NamedTuple):
+    """The field that a column of float lists fills. If that is a whole tensor, its other leaves are `spared`."""
+
+    field_id: int
+    spared: frozenset[int] = frozenset()
 
 
 def uniform_length(metadata: pq.FileMetaData, group: int, position: int) -> int | None:
@@ -48,9 +56,9 @@ class FloatLists:
         self._done = 0
         self._page: NDArray[np.uint8] = np.empty(0, np.uint8)
 
-    def take(self, rows: int) -> pa.LargeListArray:
-        values = np.frombuffer(pa.allocate_buffer(4 * rows * self._length), "<f4")
-        unfilled = values.view(np.uint8)
+    def take(self, rows: int) -> pa.FixedSizeListArray:
+        buffer = pa.allocate_buffer(4 * rows * self._length)
+        unfilled = np.frombuffer(buffer, np.uint8)
         try:
             while len(unfilled):
                 if not len(self._page):
@@ -58,9 +66,12 @@ class FloatLists:
                 size = min(len(unfilled), len(self._page))
                 unfilled[:size] = self._page[:size]
                 unfilled, self._page = unfilled[size:], self._page[size:]
+            if not len(self._page) and self._position < self._end:
+                self._page = self._next_values()  # Only the next page tells whether the last list has ended.
         except (ValueError, LookupError, TypeError) as error:
             raise Irregular from error
-        return pa.LargeListArray.from_arrays(np.arange(0, len(values) + 1, self._length), values)
+        values = pa.Array.from_buffers(pa.float32(), rows * self._length, [None, buffer], 0)
+        return pa.Array.from_buffers(pa.list_(pa.float32(), self._length), rows, [None], 0, children=[values])
 
     def _next_values(self) -> NDArray[np.uint8]:
         count, levels, values = self._next_page()

@@ -1,5 +1,6 @@
 """Decoded rows of indexed row groups."""
 
+import math
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from tensorberg._read.files import STREAM_BUFFER, FileRef, Files
+from tensorberg._read.files import STREAM_BUFFER, FileRef, Files, naming
 from tensorberg._read.index import RowGroup
 from tensorberg._read.source import Columns, Source
 
@@ -31,15 +32,25 @@ class GroupReader:
         return cls(source.files, source.columns, source.tasks[group.task].file, group)
 
     def chunk_rows(self, chunk_bytes: int) -> int:
-        return max(1, chunk_bytes * self.group.rows // self.group.decoded_bytes)
+        """Equal chunks, which may be a little larger than asked for rather than leave a sliver."""
+        chunks = math.ceil(0.95 * self.group.decoded_bytes / chunk_bytes)
+        return math.ceil(self.group.rows / chunks)
 
     def stored_chunks(
-        self, rows: int, *, prefetch: bool, buffer: int = STREAM_BUFFER
+        self, rows: int, *, prefetch: bool, buffer: int = STREAM_BUFFER, lead: int = 0
     ) -> Generator[pa.RecordBatch, None, None]:
-        """Yields the live rows among each `rows` stored rows, not yet decoded."""
+        """Yields the live rows among each `rows` stored rows, for `decode`."""
         mask, left = self.group.mask(), self.group.live
+        dense = {name: layout.dim for name, layout in self.columns.tensors.items() if not layout.sparse}
         batches = self.files.batches(
-            self.file, [self.group.number], self.columns.stored, rows, prefetch=prefetch, buffer=buffer
+            self.file,
+            [self.group.number],
+            self.columns.stored,
+            rows,
+            prefetch=prefetch,
+            buffer=buffer,
+            lead=lead,
+            dense=dense,
         )
         with closing(batches):
             for number, batch in enumerate(batches):
@@ -50,10 +61,14 @@ class GroupReader:
                     return
         raise OSError(f"Cannot read {self.file.path}: it holds fewer rows than its metadata says")
 
+    def decode(self, stored: pa.RecordBatch) -> pa.RecordBatch:
+        with naming(self.file):
+            return self.columns.decode(stored)
+
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         prefetch = self.group.stored_bytes <= _BULK_PREFETCH_BYTES
         chunks = self.stored_chunks(self.chunk_rows(_BULK_CHUNK_BYTES), prefetch=prefetch)
-        return (self.columns.decode(chunk) for chunk in chunks if len(chunk))
+        return (self.decode(chunk) for chunk in chunks if len(chunk))
 
 
 def read_all(readers: Iterable[GroupReader]) -> Iterator[pa.RecordBatch]:

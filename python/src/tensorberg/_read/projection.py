@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.schema import Schema
@@ -44,10 +45,15 @@ class Projection:
         self._type = pa.struct(self._schema)
 
     def __call__(self, batch: pa.RecordBatch, given: Mapping[int, pa.Array] = _NONE) -> pa.RecordBatch:
-        """`given` holds fields that were read apart from the batch, by id."""
+        """`given` holds fields that were read apart from the batch, as fixed-size lists, by id.
+
+        A tensor column that is given whole stays in that form, which is its decoded one.
+        """
         if not self._wanted.fields:
             return batch.select([])
         columns = self._fields(batch.column, len(batch), self._wanted, self._stored, self._type, given)
+        if given:
+            return pa.RecordBatch.from_arrays(columns, self._schema.names)
         return pa.RecordBatch.from_arrays(columns, schema=self._schema)
 
     def _fields(
@@ -62,7 +68,7 @@ class Projection:
         arrays = []
         for field, arrow in zip(wanted.fields, target, strict=True):
             if (array := given.get(field.field_id)) is not None:
-                arrays.append(array.view(arrow.type))
+                arrays.append(_as_lists(array, arrow.type) if isinstance(field.field_type, ListType) else array)
             elif (source := stored.field(field.field_id)) is not None:
                 array = column(source.name)
                 arrays.append(self._convert(array, field.field_type, source.field_type, arrow.type, given))
@@ -102,6 +108,11 @@ class Projection:
             items = self._convert(array.items, wanted.value_type, stored.value_type, target.item_type)
             return pa.MapArray.from_arrays(array.offsets.to_numpy(), keys, items, type=target, mask=mask)
         raise ValueError(f"Cannot read a data file's {stored} as {wanted}")
+
+
+def _as_lists(array: pa.FixedSizeListArray, target: pa.LargeListType) -> pa.LargeListArray:
+    offsets = np.arange(len(array) + 1) * array.type.list_size
+    return pa.LargeListArray.from_arrays(offsets, array.values, type=target)
 
 
 def _children(field_type: IcebergType) -> tuple[NestedField, ...]:

@@ -1,8 +1,10 @@
 """Byte ranges of a data file, fetched in few requests and with no hidden read-ahead."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 _SMALL_CHUNK = 2**18
@@ -22,39 +24,37 @@ class RangeFile:
         self._position = 0
         self._fetched: list[tuple[int, memoryview]] = []
 
-    def fetch_small(self, chunks: Iterable[pq.ColumnChunkMetaData]) -> None:
-        """Reads runs of neighbouring small column chunks, and keeps them until `release`."""
+    def fetch_starts(self, chunks: Iterable[tuple[pq.ColumnChunkMetaData, int]]) -> None:
+        """Reads so many bytes of each column chunk, and all of a small one, and keeps them until `release`."""
         spans: list[list[int]] = []
-        for start, size in sorted((_start_of(chunk), chunk.total_compressed_size) for chunk in chunks):
-            if size > _SMALL_CHUNK:
+        for start, whole, wanted in sorted((_start_of(c), c.total_compressed_size, wanted) for c, wanted in chunks):
+            if not (size := whole if whole <= _SMALL_CHUNK else min(whole, wanted)):
                 continue
             if spans and start - spans[-1][1] <= _LARGEST_GAP:
                 spans[-1][1] = start + size
             else:
                 spans.append([start, start + size])
-        self._fetched = [(start, memoryview(self.fetch(start, stop - start))) for start, stop in spans]
+        self._fetched = [(start, memoryview(self._request(start, stop - start))) for start, stop in spans]
 
     def release(self) -> None:
         self._fetched = []
 
-    def read(self, size: int) -> Any:
-        start = self._position
+    def fetch(self, start: int, size: int) -> Any:
         for offset, data in self._fetched:
             if offset <= start and start + size <= offset + len(data):
-                found = bytes(data[start - offset : start - offset + size])
-                break
-        else:
-            found = self.fetch(start, size)
+                # A copy, since a view would keep the whole span alive.
+                return bytes(data[start - offset : start - offset + size])
+        return self._request(start, size)
+
+    def read(self, size: int) -> Any:
+        found = self.fetch(self._position, size)
         self._position += len(found)
         return found
 
     read_buffer = read
 
     def seek(self, offset: int, whence: int = 0) -> None:
-        if whence:
-            self._stream.seek(offset, whence)
-            offset = self._stream.tell()
-        self._position = offset
+        self._position = offset + (self._size() if whence else 0)
 
     def tell(self) -> int:
         return self._position
@@ -62,12 +62,20 @@ class RangeFile:
     def close(self) -> None:
         """Leaves the stream to its owner."""
 
-    def fetch(self, start: int, size: int) -> Any:
+    def _size(self) -> int:
+        if isinstance(self._stream, pa.NativeFile):
+            return int(self._stream.size())
+        self._stream.seek(0, os.SEEK_END)
+        return int(self._stream.tell())
+
+    def _request(self, start: int, size: int) -> Any:
+        if isinstance(self._stream, pa.NativeFile):  # Other threads may share it, so its position is not ours.
+            return self._stream.get_stream(start, size).read_buffer(size)
         # A remote fsspec file would read tens of megabytes ahead, for each open row group.
         if hasattr(self._stream, "fs") and hasattr(self._stream, "cache"):
             return self._stream.fs.cat_file(self._stream.path, start, start + size)
         self._stream.seek(start)
-        return getattr(self._stream, "read_buffer", self._stream.read)(size)
+        return self._stream.read(size)
 
 
 def _start_of(chunk: pq.ColumnChunkMetaData) -> int:

@@ -39,7 +39,7 @@ class Columns:
 
     def decode(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         arrays = [
-            self.tensors[name].decode(array, name) if name in self.tensors else array
+            self.tensors[name].decode(array, name) if name in self.tensors and pa.types.is_struct(array.type) else array
             for name, array in zip(batch.schema.names, batch.columns, strict=True)
         ]
         return pa.RecordBatch.from_arrays(arrays, schema=self.arrow)
