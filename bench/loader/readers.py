@@ -62,8 +62,7 @@ def _s3_options(properties):
     if "s3.endpoint" not in properties:
         return None
     return {
-        "endpoint_url": properties["s3.endpoint"],
         "key": properties["s3.access-key-id"],
         "secret": properties["s3.secret-access-key"],
-        "client_kwargs": {"region_name": properties["s3.region"]},
+        "client_kwargs": {"endpoint_url": properties["s3.endpoint"], "region_name": properties["s3.region"]},
     }

@@ -110,6 +110,10 @@ def train(arguments):
     }
     with tempfile.TemporaryDirectory() as folder, closing(S3Server(folder)) as server:
         catalog, settings = open_catalog(folder, f"s3://{BUCKET}/warehouse", **server.properties)
+        # For any client that a peer makes without the options that it is given.
+        os.environ.update(
+            AWS_ENDPOINT_URL=server.endpoint, AWS_ACCESS_KEY_ID="testing", AWS_SECRET_ACCESS_KEY="testing"
+        )
         fashion = arguments.workload == "fashion"
         name = tables.fashion(catalog) if fashion else tables.embeddings(catalog, arguments.rows)
         server.set_latency(arguments.latency_ms / 1000)
@@ -117,14 +121,16 @@ def train(arguments):
         for label, (reader, options) in cases.items():
             seconds = arguments.peer_seconds if reader == "datasets" else 3600
             results[label] = trial(reader=reader, options=options, seconds=seconds, **common)
+            print(label, results[label], file=sys.stderr)
     print(f"{name}, {arguments.latency_ms} ms added to each request, memory_limit {arguments.limit_mb} MB")
     show(
-        ["Reader", "Trainer waits", "First batch", "Rows", "Time", "Test accuracy"],
+        ["Reader", "Trainer waits", "First batch", "Waits after it", "Rows", "Time", "Test accuracy"],
         [
             [
                 label,
                 f"{run['waiting']:.1%}",
                 f"{run['first']:.2f} s",
+                f"{(run['waiting'] * run['seconds'] - run['first']) / (run['seconds'] - run['first']):.1%}",
                 f"{run['rows']:,}",
                 f"{run['seconds']:.1f} s",
                 f"{run['accuracy']:.3f}",
