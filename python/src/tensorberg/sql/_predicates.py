@@ -19,7 +19,7 @@ from pyiceberg import types
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.schema import Schema
 
-from tensorberg.sql._syntax import text
+from tensorberg.sql._syntax import fold, text
 
 FLOATS = (types.FloatType, types.DoubleType)
 INTEGERS = (types.IntegerType, types.LongType)
@@ -47,15 +47,17 @@ class Field:
 
     @classmethod
     def find(cls, schema: Schema, path: tuple[str, ...]) -> "Field | None":
-        kind: types.IcebergType = schema.as_struct()
-        for name in path:
-            children = kind.fields if isinstance(kind, types.StructType) else ()
-            found = [child for child in children if child.name.lower() == name.lower()]
+        """The field that DuckDB means by this path. Its own path is spelled as in the schema."""
+        children, spelled = schema.fields, []
+        for name in map(fold, path):
+            found = [child for child in children if len(child.name) == len(name) and fold(child.name) == name]
             if len(found) != 1:
                 return None
             kind = found[0].field_type
+            children = kind.fields if isinstance(kind, types.StructType) else ()
+            spelled.append(found[0].name)
         ordered = isinstance(kind, (*FLOATS, *INTEGERS, *MOMENTS, *_OTHERS))
-        return cls(found[0].field_id, path, kind) if ordered else None
+        return cls(found[0].field_id, tuple(spelled), kind) if ordered else None
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,17 @@
 """A parsed SELECT statement: which tables it names, and at which point in their history."""
 
-import re
+import copy
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import duckdb
+import numpy as np
 
-from tensorberg.sql._syntax import Tree, parse_select, quote
+from tensorberg.sql._syntax import Tree, arguments, fold, parse_select, quote
+from tensorberg.sql._tokens import Token, dotted_name, normalized, tokenize
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -18,7 +19,8 @@ _NO_LOCATION = 2**64 - 1
 _QUERY_WORDS = ("select", "from", "with", "pivot", "pivot_wider", "(")
 _BEFORE_TABLE = ("from", "join", "pivot", "pivot_wider", "unpivot", "pivot_longer", ",")
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE", "COPY_QUERY_NODE")
-_NAME = re.compile(r'"((?:[^"]|"")+)"|([^\W\d][\w$]*)')
+#: Table functions whose first argument names tables.
+_TAKE_TABLES = ("query_table", "histogram", "histogram_values")
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,6 @@ class Reference:
         return cls(tuple(node["qualified_name"]["path"]), _span(node), unit and unit.upper(), bool(node["alias"]))
 
 
-class _Token(NamedTuple):
-    start: int
-    text: str
-
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text.encode())
-
-
 class Statement:
     """Refuses anything but one query."""
 
@@ -54,7 +47,8 @@ class Statement:
             raise TypeError(f"Invalid query: {type(sql).__name__} (must be SQL text)")
         if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence | Mapping | None):
             raise TypeError(f"Invalid parameters: {type(parameters).__name__} (must be a list or a dict)")
-        self._sql = _quote_default(sql.removeprefix("\ufeff"))
+        self._cursor = cursor
+        self._sql = normalized(sql)
         self._parameters = _by_name(parameters)
         self._markers: list[tuple[range, str]] = []
         self.references: list[Reference] = []
@@ -63,6 +57,8 @@ class Statement:
         self._qualifiers: set[tuple[str, ...]] = set()
         #: Whether a call of tensor_distance may leave the metric to its arguments.
         self.infers_metric = False
+        #: False where no table's columns are needed, as in a plain count(*).
+        self.names_columns = False
         #: Whether the statement itself ends in ORDER BY.
         self.ordered = False
         #: False for a PIVOT that reads its column names from the data, which DuckDB cannot show or plan ahead.
@@ -74,12 +70,12 @@ class Statement:
         except RecursionError:  # Generated SQL can nest deeper than Python does.
             tree, self.references, self.selects, self._markers = None, [], [], []
         if tree is None:
-            self._read_tokens(cursor)
+            self._read_tokens()
         self.references = list(dict.fromkeys(self.references))
 
     def needs_namespace(self, reference: Reference) -> bool:
         """Whether a column may be named by this table's namespace."""
-        name = reference.path[-1].lower()
+        name = fold(reference.path[-1])
         return not reference.aliased and any(name in qualifier[1:] for qualifier in self._qualifiers)
 
     def values_of(self, names: Iterable[str]) -> dict[str, Any]:
@@ -132,24 +128,27 @@ class Statement:
             return
         if not isinstance(kind := node.get("type"), str):
             kind = ""
+        self.names_columns |= kind in ("COLUMN_REF", "STAR")
         if kind in _WRITES:
             raise _not_a_query(kind.split("_")[0])
         if kind == "SHOW_REF" and "query" not in node and node["show_type"] in ("SHOW_SPECIAL", "SHOW_FROM"):
             raise ValueError("Cannot run SHOW: list tables with the catalog's list_namespaces and list_tables")
         if kind == "RECURSIVE_CTE_NODE":
-            self._visit(node["right"], ctes | {node["cte_name"].lower()} | _cte_names(node))
+            self._visit(node["right"], ctes | {fold(node["cte_name"])} | _cte_names(node))
             node = {key: child for key, child in node.items() if key != "right"}
         for entry in node.get("cte_map", {}).get("map", ()):
             self._visit(entry["value"], ctes)
-            ctes |= {entry["key"].lower()}
+            ctes |= {fold(entry["key"])}
         if kind == "BASE_TABLE":
             path = tuple(node["qualified_name"]["path"])
-            if len(path) > 1 or path[0].lower() not in ctes:
+            if len(path) > 1 or fold(path[0]) not in ctes:
                 self.references.append(Reference.of(node))
+        elif kind == "TABLE_FUNCTION":
+            self.references += map(Reference, self._named_in(node["function"]))
         elif kind == "SELECT_NODE":
             self.selects.append(node)
         elif kind == "COLUMN_REF" and len(node["column_names"]) > 2:
-            self._qualifiers.add(tuple(name.lower() for name in node["column_names"][:-1]))
+            self._qualifiers.add(tuple(map(fold, node["column_names"][:-1])))
         elif kind == "VALUE_PARAMETER" and (span := _span(node)):
             self._markers.append((span, node["identifier"]))
         elif kind == "FUNCTION" and node["function_name"].lower() == "tensor_distance":
@@ -158,9 +157,32 @@ class Statement:
             if key != "cte_map" and isinstance(child, dict | list):
                 self._visit(child, ctes)
 
-    def _read_tokens(self, cursor: duckdb.DuckDBPyConnection) -> None:
+    def _named_in(self, call: Tree) -> Iterator[tuple[str, ...]]:
+        """The tables that a table function is given by name, or in the text of a query."""
+        name = call.get("function_name", "").lower()
+        if name not in ("query", *_TAKE_TABLES) or not call["arguments"]:
+            return
+        for text in self._texts(arguments(call)[0]):
+            if name == "query":
+                yield from (reference.path for reference in Statement(self._cursor, text, None).references)
+            elif path := tuple(dotted_name(tokenize(text))):
+                yield path
+
+    def _texts(self, node: Tree) -> list[str]:
+        """The strings of an argument that is a name, a literal, a list of them or a parameter."""
+        if node["class"] == "COLUMN_REF":
+            return [quote(*node["column_names"])]
+        if node["class"] == "FUNCTION" and node["function_name"] == "list_value":
+            return [text for element in arguments(node) for text in self._texts(element)]
+        if node["class"] == "PARAMETER":
+            value = next(iter(self.values_of([node["identifier"]]).values()), None)
+        else:
+            value = node.get("literal", {}).get("text")
+        return [item for item in (value if isinstance(value, list | tuple) else [value]) if isinstance(item, str)]
+
+    def _read_tokens(self) -> None:
         """With no tree to go by, takes every name in a place where a table can stand."""
-        statements = cursor.extract_statements(self._sql)
+        statements = self._cursor.extract_statements(self._sql)
         if len(statements) != 1:
             raise ValueError(f"Invalid query: {len(statements)} statements (must be one SELECT statement)")
         words = [token.text.lower() for token in self._tokens]
@@ -174,23 +196,23 @@ class Statement:
             raise ValueError("Cannot use AT in a query that has a PIVOT with no IN list, or nests hundreds deep")
         self.infers_metric = "tensor_distance" in words
         for index, word in enumerate(words):
-            if word in _BEFORE_TABLE and (path := tuple(_dotted_name(self._tokens[index + 1 :]))):
+            if word in _BEFORE_TABLE and (path := tuple(dotted_name(self._tokens[index + 1 :]))):
                 self.references.append(Reference(path))
 
     @cached_property
-    def _tokens(self) -> list[_Token]:
-        return _tokenize(self._sql)
+    def _tokens(self) -> list[Token]:
+        return tokenize(self._sql)
 
-    def _within(self, reference: Reference) -> list[_Token]:
+    def _within(self, reference: Reference) -> list[Token]:
         assert reference.span is not None
         first, last = (bisect_left(self._tokens, (end, "")) for end in (reference.span.start, reference.span.stop))
         tokens = self._tokens[first:last]
         return tokens[2:] if len(tokens) > 2 and tokens[1].text == ":" else tokens
 
-    def _name(self, reference: Reference) -> list[_Token]:
+    def _name(self, reference: Reference) -> list[Token]:
         return self._within(reference)[: 2 * len(reference.path) - 1]
 
-    def _clause(self, reference: Reference) -> list[_Token]:
+    def _clause(self, reference: Reference) -> list[Token]:
         """The tokens of `AT ( unit => expression )`."""
         tokens = self._within(reference)[2 * len(reference.path) - 1 :]
         first = [token.text for token in tokens].index("=>") - 3
@@ -202,31 +224,11 @@ class Statement:
         return tokens[first : index + 1]
 
 
-def _tokenize(sql: str) -> list[_Token]:
-    source, starts = sql.encode(), duckdb.tokenize(sql)
-    ends = [start for start, _ in starts[1:]] + [len(source)]
-    return [
-        _Token(start, source[start:end].decode().rstrip())
-        for (start, kind), end in zip(starts, ends, strict=False)
-        if kind.name != "comment"
-    ]
-
-
-def _quote_default(sql: str) -> str:
-    """DuckDB reserves the word that names the usual namespace, so it would not parse `default.t`."""
-    if "default" not in sql.lower():
-        return sql
-    source = bytearray(sql.encode())
-    for token, following in reversed(list(pairwise(_tokenize(sql)))):
-        if token.text.lower() == "default" and following.text == ".":
-            source[token.start : token.end] = quote(token.text).encode()
-    return source.decode()
-
-
 def _by_name(parameters: Parameters | None) -> dict[str, Any]:
-    if isinstance(parameters, Mapping):
-        return dict(parameters)
-    return {str(number): value for number, value in enumerate(parameters or (), 1)}
+    """The query runs later, when the caller may have filled a vector or a list with the next one's values."""
+    pairs = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters or (), 1)
+    mutable = list | dict | bytearray | np.ndarray
+    return {str(name): copy.copy(value) if isinstance(value, mutable) else value for name, value in pairs}
 
 
 def _span(node: Tree) -> range | None:
@@ -235,16 +237,7 @@ def _span(node: Tree) -> range | None:
 
 
 def _cte_names(node: Tree) -> set[str]:
-    return {entry["key"].lower() for entry in node["cte_map"]["map"]}
-
-
-def _dotted_name(tokens: list[_Token]) -> Iterator[str]:
-    for index in range(0, len(tokens), 2):
-        if not (match := _NAME.fullmatch(tokens[index].text)):
-            return
-        yield match[2] or match[1].replace('""', '"')
-        if [token.text for token in tokens[index + 1 : index + 2]] != ["."]:
-            return
+    return {fold(entry["key"]) for entry in node["cte_map"]["map"]}
 
 
 def _not_a_query(kind: str) -> ValueError:

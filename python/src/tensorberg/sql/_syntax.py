@@ -14,6 +14,11 @@ def quote(*path: str) -> str:
     return ".".join('"' + part.replace('"', '""') + '"' for part in path)
 
 
+def fold(name: str) -> str:
+    """Names are the same to DuckDB if this is: it ignores the case of ASCII letters alone."""
+    return name.encode().lower().decode()
+
+
 def text(value: str) -> str:
     """A string literal."""
     return "'" + value.replace("'", "''") + "'"
