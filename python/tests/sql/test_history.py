@@ -56,12 +56,14 @@ def test_an_unknown_snapshot_is_refused(history, clause, message):
         history.session.sql(f"FROM t AT ({clause})")
 
 
-def test_a_query_sees_one_snapshot_of_a_table_however_often_it_is_named(pair, monkeypatch):
+@pytest.mark.parametrize("ignores_case", [False, True])
+def test_a_query_sees_one_snapshot_of_a_table_however_often_it_is_named(pair, monkeypatch, ignores_case):
     table = pair.add("t", {"a": [1]})
     load = pair.catalog.load_table
 
     def load_then_commit(name):
-        loaded = load(name)
+        loaded = load((*name[:-1], name[-1].lower()) if ignores_case else name)
+        loaded._identifier = name
         with monkeypatch.context() as plain:
             plain.setattr(pair.catalog, "load_table", load)
             table.append(pa.table({"a": [2]}))

@@ -1,6 +1,8 @@
 """Skipping by what a query's text implies must hold in every shape of join."""
 
+import datetime as dt
 import random
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -90,12 +92,57 @@ def test_join_keys_skip_row_groups_and_buckets(star):
         "FROM days d ASOF JOIN facts f ON d.w >= f.id WHERE f.id < 1.5",
         "FROM facts f(k, id) JOIN days d ON f.k = d.k WHERE w = 5",
         "FROM facts, (SELECT 2 AS w) x, days d WHERE facts.k = x.w AND d.w = 5",
+        "SELECT id FROM (FROM facts QUALIFY count(*) OVER (PARTITION BY v) > 3) WHERE id < 5",
         "SELECT 100 AS v FROM facts WHERE v < 0.5",
         "WITH j AS (SELECT id, w FROM parts JOIN days USING (k)) FROM j WHERE w = 1 UNION ALL FROM j WHERE w = 4",
     ],
 )
 def test_shapes_in_which_a_condition_does_not_reach_a_table(star, query):
     star.check(query)
+
+
+def test_join_keys_of_every_type(pair):
+    kinds = {
+        "time": lambda n: dt.time(n),
+        "day": lambda n: dt.date(2024, 1, 1 + n),
+        "moment": lambda n: dt.datetime(2024, 1, 1, n, tzinfo=dt.UTC),
+        "price": lambda n: Decimal(n) / 4 + Decimal("0.00"),
+        "bytes": lambda n: bytes([n]),
+        "flag": lambda n: n == 1,
+    }
+    pair.add("large", {name: list(map(make, range(4))) for name, make in kinds.items()}, group_rows=1)
+    pair.add("small", {"w": [1]} | {name: [make(1)] for name, make in kinds.items()})
+    for name in kinds:
+        query = f'SELECT w FROM large JOIN small USING ("{name}") WHERE w = 1'
+        assert len(pair.check(query)) == 1
+        assert pair.scans(query)[0]["row groups"].startswith("1 of 4 ")
+
+
+def test_join_keys_from_files_that_encode_them_differently(pair):
+    pair.add("large", {"s": [f"{n:04}" for n in range(2000)]}, group_rows=500)
+    plain = pa.table({"s": pa.array(["0001"], pa.large_string()), "w": [1]})
+    repetitive = pa.table({"s": ["0002"] * 500, "w": [1] * 500})
+    table = pair.add("small", plain)
+    table.append(repetitive)
+    assert pair.rows("SELECT count(*) FROM large JOIN small USING (s) WHERE w = 1") == [(501,)]
+
+
+@pytest.mark.parametrize("transform", [transforms.IdentityTransform(), transforms.BucketTransform(4)])
+def test_join_keys_beyond_the_range_of_a_partition_column(pair, transform):
+    pair.add("large", {"k": pa.array([1, 2, 2**31 - 1] * 3, pa.int32())}, partition=[("k", transform)])
+    pair.add("small", {"k": [-(2**40), 1, 2**40], "w": [0, 1, 2]})
+    for condition, count in (("w >= 0", 3), ("w = 2", 0), ("w <> 1", 0)):
+        assert len(pair.check(f"FROM large JOIN small USING (k) WHERE {condition}")) == count
+
+
+def test_only_ascii_letters_ignore_case_in_a_column_name(pair):
+    pair.add("t", {"É": [1, 2]})
+    assert len(pair.check("FROM t, (SELECT 9 AS é) WHERE é > 8.5")) == 2
+
+
+def test_columns_that_differ_only_in_case(pair):
+    pair.add("t", {"a": [1], "A": [2], "A_1": [3]})
+    assert pair.rows("SELECT A_1 FROM t WHERE A_1 < 2.5") == [(2,)]
 
 
 def test_a_sample_is_drawn_from_all_rows(star):

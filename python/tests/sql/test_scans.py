@@ -61,8 +61,9 @@ def test_only_the_needed_columns_are_read(watched):
 
 
 def test_count_reads_no_data_file(watched):
+    watched.add("one_file", {"a": [1]})
     watched.session.clear_cache()
-    assert watched.rows("SELECT count(*) FROM t") == [(ROWS,)]
+    assert watched.rows("SELECT count(*) FROM t, one_file") == [(ROWS,)]
     assert WatchedIO.parquet_bytes() == {}
 
 

@@ -66,6 +66,9 @@ def db(tmp_path_factory):
         "\ufeffselect A\r\nfrom\tT1\r\nwhere C > 6;\r\n",
         'SELECT id, "TWO WORDS", "quo""te", "a.b" FROM mixed WHERE "a.b" = 3 AND "select" < 4.5',
         'FROM "drop\'; --""é"',
+        "FROM query_table('T1') JOIN query_table(['t2']) USING (b)",
+        "FROM histogram(t1, a), t2",
+        "FROM query('SELECT a FROM t1 WHERE c > 6')",
         "SELECT 1 + 1",
         "SELECT count(*) > 0 FROM information_schema.schemata, range(3)",
     ],
@@ -80,6 +83,7 @@ def test_as_duckdb_on_native_tables(db, query):
         ("select t1.a, t2.a from db.t1, db.t2 where t1.b = t2.b and t1.c > 0 order by 1", [(1, "x"), (3, "y")]),
         ('SELECT max(A) FROM "DB" . /* gap */ T1', [(4,)]),
         ("SELECT max(a) FROM local.other.t1", [(70,)]),
+        ("SELECT max(a) FROM query_table('other.t1')", [(70,)]),
         ("SELECT max(a) FROM deep.ER.nested", [(70,)]),
         ("SELECT db.t1.a FROM t1 WHERE db.t1.c > 8", [(4,)]),
         ("SELECT db.t1.c FROM db.t1, other.t1 WHERE db.t1.a = other.t1.a", [(-1,)]),
@@ -97,6 +101,11 @@ def test_generated_sql_may_be_deep_and_wide(db, depth):
     assert len(db.check(f"SELECT {' + '.join(['a'] * depth)} AS n FROM t1 WHERE c > 6")) == 2
     assert len(db.check(f"FROM t1 WHERE {' OR '.join(f'(a = {n} AND c > {n})' for n in range(depth))}")) == 3
     assert len(db.check(f"FROM t1 WHERE b IN ({', '.join(map(str, range(0, 20 * depth, 4)))})")) == 2
+
+
+def test_the_wide_spaces_of_pasted_text_separate_words_but_stay_in_strings(db):
+    query = "SELECT\xa0a,\u3000'\xa0',\xa0$$\xa0$$\u2003FROM\xa0t1\u200b/*\xa0*/\xa0WHERE c > ? -- it's\xa0"
+    assert db.rows(query, [8]) == [(4, "\xa0", "\xa0")]
 
 
 def test_the_default_namespace_needs_no_quotes(own_catalog):
@@ -120,11 +129,19 @@ def test_names_that_differ_only_in_case(own_catalog):
         ("SELECT a, ? FROM t1 WHERE c > ? AND b = ?", ["'; DROP TABLE t1; -- ?", 5.5, 20]),
         ("SELECT a FROM t1 WHERE c > $2 AND a <> $1 LIMIT $2", (3, 6)),
         ("SELECT a FROM t2 WHERE a LIKE $Prefix AND b IN $known", {"prefix": "y%", "known": [10, 20]}),
+        ("FROM query_table(?) WHERE a > ?", ["t1", 2]),
         ("SELECT '?' FROM t1 WHERE b IS NOT DISTINCT FROM ?", [None]),
     ],
 )
 def test_parameters(db, query, params):
     assert len(db.check(query, params))
+
+
+def test_a_result_keeps_the_values_that_its_parameters_had(db):
+    wanted = [1]
+    result = db.session.sql("SELECT a FROM t1 WHERE a IN $1", {1: wanted})
+    wanted[0] = 2
+    assert rows_of(result.to_arrow()) == [(1,)]
 
 
 def test_local_tables_join_in_and_come_first(db):
@@ -133,6 +150,8 @@ def test_local_tables_join_in_and_come_first(db):
     session.register("t2", pa.table({"a": [3]}).to_reader())
     result = session.sql("SELECT label, c FROM t1 JOIN labels USING (a) JOIN t2 USING (a) JOIN t2 again USING (a)")
     session.unregister("T2")
+    session.register("Ärzte", pa.table({"a": [1]}))
+    assert rows_of(session.sql("FROM Ärzte x, ärzte y").to_arrow()) == [(1, 1)]
     assert rows_of(result.to_arrow()) == rows_of(result.to_arrow()) == [("three", 7)]
     assert len(session.sql("FROM t2").to_arrow()) == 3
     with pytest.raises(ValueError, match="nothing is registered"):
@@ -153,6 +172,7 @@ def test_a_file_joins_in(db, tmp_path):
         ("FROM t1, nowhere.t", NoSuchTableError, "has no namespace 'nowhere'"),
         ("FROM a.b.c.d", NoSuchTableError, r"has no namespace 'a\.b\.c'"),
         ("FROM run", NoSuchTableError, "Unknown table run"),
+        ("FROM query_table('t9')", NoSuchTableError, "Unknown table t9"),
         ("PIVOT t9 ON a", NoSuchTableError, "Unknown table t9"),
         ("SELECT idd FROM mixed", duckdb.BinderException, r'(?s)column "idd" not found.*"Id"'),
         ("SELECT t1.z FROM db.t1", duckdb.BinderException, r't1.* column named "z"'),

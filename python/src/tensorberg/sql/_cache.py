@@ -3,9 +3,10 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 V = TypeVar("V")
+T = TypeVar("T")
 
 
 class LruCache(Generic[V]):
@@ -35,6 +36,14 @@ class LruCache(Generic[V]):
             self.weight += weight
             while self.weight > self.limit:
                 self.weight -= self._entries.popitem(last=False)[1][1]
+
+    def load(self, key: Hashable, read: Callable[[], tuple[T, int]]) -> T:
+        """The cached value, else the one that `read` gives with its weight."""
+        if (cached := self.get(key)) is not None:
+            return cast(T, cached)
+        value, weight = read()
+        self.put(key, cast(V, value), weight)
+        return value
 
     def clear(self, only: Callable[[V], bool] = lambda _: True) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -33,25 +34,27 @@ class Layout:
     """An ORC file counts as one row group, of which nothing is known."""
 
     def __init__(self, files: Files, file: FileRef) -> None:
-        self._file, self._parquet, self._narrow = file, None, False
+        self._file, self._parquet = file, None
         self._leaves: dict[int, _Leaf] = {}
         self._groups: list[pq.RowGroupMetaData] = []
         self.rows, self.weight = [file.rows], 4096
         if file.format == "PARQUET":
             with _opened(files, file) as stream:
                 reader = pq.ParquetFile(stream)
-            schema = reader.schema_arrow
-            self._parquet = _with_narrow_decimals(reader.metadata, schema)
-            self._narrow = self._parquet is not reader.metadata
+            self._schema, self._parquet = reader.schema_arrow, reader.metadata
             self._groups = [reader.metadata.row_group(number) for number in range(reader.num_row_groups)]
             self.rows = [group.num_rows for group in self._groups]
             self.weight += _FOOTER_GROWTH * reader.metadata.serialized_size
-            stored = [leaf for field in schema for leaf in _arrow_leaves(field)]
+            stored = [leaf for field in self._schema for leaf in _arrow_leaves(field)]
             ids = [int((leaf.metadata or {}).get(_FIELD_ID, -1)) for leaf in stored]
             if -1 in ids:  # An imported file has only names, which the table maps to ids.
                 ids = [leaf.field_id for column in files.footer(file).schema.fields for leaf in leaves(column)]
             self._leaves = {ids[position]: _Leaf(position, leaf.type) for position, leaf in enumerate(stored)}
         self.starts = [0, *accumulate(self.rows)]
+
+    @cached_property
+    def _narrow(self) -> pq.FileMetaData | None:
+        return _with_narrow_decimals(self._parquet, self._schema)
 
     def bounds(self, number: int, field: Field) -> Bounds:
         if (leaf := self._leaves.get(field.id)) is None:
@@ -86,10 +89,11 @@ class Layout:
         if not flat:
             return {}
         repetitive = [leaf.position for leaf in flat.values() if self._is_repetitive(number, leaf)]
+        decimals = any(pa.types.is_decimal(leaf.type) for leaf in flat.values())
         with _opened(files, self._file) as stream:
             file = pq.ParquetFile(
                 stream,
-                metadata=self._parquet,
+                metadata=(decimals and self._narrow) or self._parquet,
                 read_dictionary=repetitive,
                 pre_buffer="://" in self._file.path.removeprefix("file://"),
                 page_checksum_verification=True,
@@ -106,19 +110,19 @@ class Layout:
         return bool(chunk.has_dictionary_page and chunk.total_uncompressed_size < 3 * chunk.num_values)
 
 
-def _with_narrow_decimals(metadata: pq.FileMetaData, schema: pa.Schema) -> pq.FileMetaData:
-    """The footer, made to say that decimals stored as integers were written from 32 and 64 bits.
+def _with_narrow_decimals(metadata: pq.FileMetaData, schema: pa.Schema) -> pq.FileMetaData | None:
+    """The footer, made to say that decimals stored as integers were written from 32 and 64 bits, if any are.
 
     Arrow otherwise widens them to 128 bits, which takes time and cache, only for DuckDB to narrow them again.
     """
     narrow = pa.schema(field.with_type(_narrowed(field.type)) for field in schema)
     if narrow.equals(schema):
-        return metadata
+        return None
     sink = pa.BufferOutputStream()
     pq.ParquetWriter(sink, narrow, store_decimal_as_integer=True).close()
     retold = pq.read_metadata(pa.BufferReader(sink.getvalue()))
     if not retold.schema.equals(metadata.schema):
-        return metadata
+        return None
     retold.append_row_groups(metadata)
     return retold
 

@@ -1,7 +1,7 @@
 """A statement whose tables are pinned, and running it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +14,7 @@ from tensorberg.sql._implied import Implied
 from tensorberg.sql._names import Path, Resolver
 from tensorberg.sql._scan import Join, Scan
 from tensorberg.sql._statement import Parameters, Reference, Statement
-from tensorberg.sql._syntax import quote, select_of, walk
+from tensorberg.sql._syntax import fold, quote, select_of, walk
 from tensorberg.sql._table import PinnedTable
 
 _NAME = r'(?:"(?:[^"]|"")*"|\w+)'
@@ -54,13 +54,13 @@ class Query:
         self.tables: dict[Reference, PinnedTable] = {}
         self._local: dict[str, Any] = {}
         self._unknown: list[Reference] = []
-        self._warming = False
         connection = context.engine.connect()
         try:
             self.statement = Statement(connection.cursor, sql, parameters)
             self._pin(connection.cursor, local)
         finally:
             context.engine.release(connection, clean=True)
+        self._warm()
         if self.statement.plannable:
             with self._run(labelled=False) as run:
                 run.connection.bind(run.sql, run.parameters)
@@ -99,18 +99,20 @@ class Query:
     def _pin(self, cursor: duckdb.DuckDBPyConnection, local: Mapping[str, Any]) -> None:
         """Loads each table once, however it is spelled, so that the query sees one state of it."""
         found: dict[Path, Any] = {}
-        loaded: dict[Path, Any] = {}
+        loaded: dict[Hashable, Any] = {}
         pinned: dict[tuple[Path, Any], PinnedTable] = {}
         for reference in self.statement.references:
             path = reference.path
             if len(path) == 1 and path[0].lower() in local:
                 if reference.at_unit:
                     raise ValueError(f"Cannot use AT on {path[0]}: a registered table has no snapshots")
-                self._local[path[0].lower()] = local[path[0].lower()]
+                self._local[fold(path[0])] = local[path[0].lower()]
                 continue
             if path not in found:
                 table = self.context.resolver.find(path)
-                found[path] = table and loaded.setdefault(table.name(), table)
+                # Hive and Glue ignore letter case themselves, and name a table as it was asked for.
+                identity = table and (".".join(table.name()).lower(), table.metadata.table_uuid)
+                found[path] = loaded.setdefault(identity, table)
             if (table := found[path]) is None:
                 self._unknown.append(reference)
                 continue
@@ -144,10 +146,10 @@ class Query:
         targets: dict[Reference, Path] = {}
         named: dict[Path, Scan] = {}
         for number, (reference, table) in enumerate(self.tables.items()):
-            scan = Scan(table, self.context.reader, self._warm, mark_metrics=self.statement.infers_metric)
+            scan = Scan(table, self.context.reader, mark_metrics=self.statement.infers_metric)
             if reference.span is None:
                 # The text cannot be changed here, so a view takes the name that it has.
-                path = tuple(part.lower() for part in reference.path)
+                path = tuple(map(fold, reference.path))
                 if named.setdefault(path, scan) is scan:
                     self._create_view(run, number, scan, path)
                     run.scans[reference] = scan
@@ -161,11 +163,10 @@ class Query:
         run.sql, run.parameters = self.statement.redirected(targets)
 
     def _warm(self) -> None:
-        """Reads the tables' metadata while DuckDB optimizes, which it does on one thread and without Python's lock."""
-        if not self._warming:
-            self._warming = True
-            for table in sorted(dict.fromkeys(self.tables.values()), key=lambda table: table.row_estimate):
-                self.context.reader.pool.submit(table.warm)
+        """Reads the tables' metadata while DuckDB binds and optimizes, on one thread and without Python's lock."""
+        reader = self.context.reader
+        for table in sorted(dict.fromkeys(self.tables.values()), key=lambda table: table.row_estimate):
+            reader.pool.submit(table.warm, footer=self.statement.names_columns and reader.cache.limit > 0)
 
     def _create_view(self, run: Run, number: int, scan: Scan, path: Path) -> Path:
         cursor = run.connection.cursor

@@ -1,18 +1,18 @@
 """One table at one place in a query: what is known of the rows that it needs, and reading them."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.types import NestedField
 
 from tensorberg._format.tensor_type import tensor_type_of
 from tensorberg.sql._chunks import WHOLE_GROUP_BYTES, Batch, ChunkReader, Group
 from tensorberg.sql._predicates import (
     ANY_ROW,
-    MOMENTS,
     Bounds,
     Field,
     Predicate,
@@ -42,15 +42,10 @@ class Join:
 
 
 class Scan:
-    """`implied` and `joins` come from the query's text, and the other predicates from DuckDB's optimizer.
+    """`implied` and `joins` come from the query's text, and the other predicates from DuckDB's optimizer."""
 
-    `warm` is called at each sign that the query is past binding and will run.
-    """
-
-    def __init__(
-        self, table: PinnedTable, reader: ChunkReader, warm: Callable[[], None], *, mark_metrics: bool
-    ) -> None:
-        self.table, self._reader, self._warm = table, reader, warm
+    def __init__(self, table: PinnedTable, reader: ChunkReader, *, mark_metrics: bool) -> None:
+        self.table, self._reader = table, reader
         self.schema, self.row_estimate = table.schema, table.row_estimate
         self.arrow_schema = marked_schema(table.schema, table.arrow_schema) if mark_metrics else table.arrow_schema
         self.implied: list[Predicate] = []
@@ -66,7 +61,6 @@ class Scan:
 
     def offered(self, predicate: Predicate) -> None:
         self._offered.append(predicate)
-        self._warm()
 
     def predicate(self) -> Predicate:
         # A macro or a PIVOT can make several scans of one place, and an offer does not say which it is for.
@@ -106,7 +100,6 @@ class Scan:
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         try:
-            self._warm()
             fields = [self.schema.fields[position] for position in columns]
             for field in fields:
                 tensor_type_of(field)  # Refuses a format version that it does not know.
@@ -134,8 +127,8 @@ class Scan:
     def _keys(self, key: Field, target: Field) -> Predicate:
         """That `target` has one of the values of `key` in the rows that this scan needs."""
         predicate = self.predicate()
-        names = list(dict.fromkeys(field.path[0].lower() for field in (key, *fields_of(predicate))))
-        by_name = {column.name.lower(): column for column in self.schema.fields}
+        names = list(dict.fromkeys(field.path[0] for field in (key, *fields_of(predicate))))
+        by_name = {column.name: column for column in self.schema.fields}
         found = []
         for rows, arrays in self._read(predicate, [by_name[name] for name in names]):
             column = functools.partial(_field_of, dict(zip(names, arrays, strict=True)))
@@ -145,7 +138,7 @@ class Scan:
         keys = pa.chunked_array(found).unique()
         if len(keys) > _MOST_KEYS:
             return ANY_ROW
-        if isinstance(key.type, MOMENTS):
+        if pa.types.is_temporal(keys.type):
             keys = keys.view(pa.int32() if keys.type.bit_width == 32 else pa.int64())
         return Test(target, "in", tuple(keys.sort().to_pylist()))
 
@@ -167,11 +160,8 @@ def _has_gap(zones: Iterable[Bounds]) -> bool:
 
 
 def _field_of(columns: dict[str, pa.Array], field: Field) -> pa.Array:
-    array = columns[field.path[0].lower()]
-    if pa.types.is_dictionary(array.type):
-        return array.dictionary_decode()
-    if pa.types.is_decimal(array.type):
-        return array.cast(pa.decimal128(array.type.precision, array.type.scale))
+    """The field in its declared type, however each file encodes it."""
+    array = columns[field.path[0]]
     for name in field.path[1:]:
-        array = pc.struct_field(array, [[child.lower() for child in array.type.names].index(name.lower())])
-    return array
+        array = pc.struct_field(array, [array.type.get_field_index(name)])
+    return array.cast(schema_to_pyarrow(field.type))

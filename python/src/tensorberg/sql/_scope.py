@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tensorberg.sql._predicates import Field
 from tensorberg.sql._statement import Reference
-from tensorberg.sql._syntax import Tree
+from tensorberg.sql._syntax import Tree, fold
 from tensorberg.sql._table import PinnedTable
 
 Column = tuple[Reference, Field]
@@ -23,7 +23,7 @@ class _Relation:
     plain: bool
 
     def has(self, column: str) -> bool:
-        return self.table is not None and any(field.name.lower() == column for field in self.table.schema.fields)
+        return self.table is not None and column in self.table.folded_names
 
 
 class Scope:
@@ -34,7 +34,7 @@ class Scope:
         self._aliases = aliases
         joins = list(_joins(node))
         self._natural = any(join["ref_type"] == "NATURAL" for join in joins)
-        self._merged = {name.lower() for join in joins for name in join["using_columns"]}
+        self._merged = {fold(name) for join in joins for name in join["using_columns"]}
 
     @classmethod
     def of(
@@ -42,7 +42,7 @@ class Scope:
     ) -> Iterator[tuple["Scope", list[Tree], list[tuple[Column | None, Column | None]]]]:
         """Each scope of a SELECT, with the conditions that its rows satisfy and the columns that USING equates."""
         source = select["from_table"]
-        aliases = {item["alias"].lower() for item in select["select_list"]}
+        aliases = {fold(item["alias"]) for item in select["select_list"]}
         # A sample is drawn before WHERE.
         if "where_clause" in select and "sample" not in select:
             yield cls(source, tables, aliases), [select["where_clause"]], []
@@ -57,7 +57,7 @@ class Scope:
         if node["class"] != "COLUMN_REF":
             return None
         *qualifier, name = node["column_names"]
-        return self._find(tuple(part.lower() for part in qualifier), name)
+        return self._find(tuple(fold(part) for part in qualifier), name)
 
     def lacks(self, name: str) -> bool:
         """Whether no column or alias can have this name."""
@@ -65,7 +65,7 @@ class Scope:
         return known and name not in self._aliases
 
     def _find(self, qualifier: tuple[str, ...], name: str) -> Column | None:
-        name = name.lower()
+        name = fold(name)
         if not qualifier and (self._natural or name in self._merged):
             return None
         named = (r for r in self._relations if not qualifier or r.name[-len(qualifier) :] == qualifier)
@@ -89,7 +89,9 @@ def _relations(node: Tree, tables: Tables, *, plain: bool) -> Iterator[_Relation
         reference = Reference.of(node)
         name = (node["alias"],) if node["alias"] else reference.path
         table = tables.get(reference) if reference.span else None
-        yield _Relation(reference, table, tuple(part.lower() for part in name), plain)
+        if table and len(table.folded_names) < len(table.schema.fields):
+            table = None  # DuckDB renames columns that differ only in case, perhaps to the name of another.
+        yield _Relation(reference, table, tuple(fold(part) for part in name), plain)
     else:
         yield _Relation(None, None, (), plain=False)
 

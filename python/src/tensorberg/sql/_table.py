@@ -1,18 +1,18 @@
 """An Iceberg table pinned to one snapshot, and its data files."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyiceberg.expressions.visitors import ResidualEvaluator, UnpartitionedResidualEvaluator
+from pyiceberg.expressions import BooleanExpression
 from pyiceberg.io.pyarrow import _read_deletes, schema_to_pyarrow
-from pyiceberg.manifest import DataFile
-from pyiceberg.table import DataScan, FileScanTask, ManifestGroupPlanner, Table
+from pyiceberg.manifest import DataFile, ManifestContent
+from pyiceberg.table import FileScanTask, Table
 from pyiceberg.table.refs import SnapshotRefType
 from pyiceberg.table.snapshots import Snapshot
 from pyiceberg.transforms import IdentityTransform, VoidTransform
@@ -20,13 +20,10 @@ from pyiceberg.transforms import IdentityTransform, VoidTransform
 from tensorberg._read.files import FileRef, Files
 from tensorberg.sql._cache import LruCache
 from tensorberg.sql._layout import Layout
+from tensorberg.sql._manifests import Manifests
 from tensorberg.sql._predicates import ANY_ROW, Bounds, Field, Predicate, to_iceberg
 from tensorberg.sql._statistics import exactly, file_bounds
-
-T = TypeVar("T")
-
-#: Rough bytes that Python holds for a manifest entry, and for its statistics of one column.
-_ENTRY_BYTES, _ENTRY_COLUMN_BYTES = 2000, 400
+from tensorberg.sql._syntax import fold
 
 
 @dataclass(frozen=True)
@@ -39,20 +36,6 @@ class File:
         if field.id in self.ref.partition:
             return exactly(self.ref.partition[field.id])
         return file_bounds(self.entry, field)
-
-
-class _Planner(ManifestGroupPlanner):
-    """Works out no residuals, which we do not use, and which raise an error on a NULL partition value."""
-
-    def _build_residual_evaluator(self, spec_id: int) -> Callable[[DataFile], ResidualEvaluator]:
-        unchanged = UnpartitionedResidualEvaluator(self.table_metadata.schema(), self.row_filter)
-        return lambda _: unchanged
-
-
-class _FileScan(DataScan):
-    @cached_property
-    def _manifest_planner(self) -> ManifestGroupPlanner:
-        return _Planner(self.table_metadata, self.io, self.row_filter)
 
 
 class PinnedTable:
@@ -82,6 +65,10 @@ class PinnedTable:
         self._planning = threading.Lock()
 
     @cached_property
+    def folded_names(self) -> set[str]:
+        return {fold(field.name) for field in self.schema.fields}
+
+    @cached_property
     def row_estimate(self) -> int:
         return max(0, self._total("records") - self._total("position-deletes"))
 
@@ -91,34 +78,19 @@ class PinnedTable:
 
     def files(self, predicate: Predicate) -> list[File]:
         """The files of the partitions that may hold a row which satisfies the predicate."""
-        if (snapshot := self.snapshot) is None:
-            return []
         expression = to_iceberg(predicate, self.schema, self.partition_sources)
-
-        def plan() -> tuple[list[File], int]:
-            scan = _FileScan(
-                self._metadata,
-                self._table.io,
-                expression,
-                snapshot_id=snapshot.snapshot_id,
-                catalog=self._table.catalog,
-                table_identifier=self._table.name(),
-            )
-            try:
-                files = [self._file(task) for task in scan.plan_files()]
-            except Exception as error:
-                error.add_note(f"while planning a scan of {self.name}")
-                raise
-            return files, (1 + len(files)) * (_ENTRY_BYTES + _ENTRY_COLUMN_BYTES * len(self.schema))
-
         with self._planning:
             if (key := repr(expression)) not in self._plans:
-                self._plans[key] = self._cached(("plan", snapshot.manifest_list, self.schema.schema_id, key), plan)
+                try:
+                    self._plans[key] = [self._file(task) for task in self._plan(expression)]
+                except Exception as error:
+                    error.add_note(f"while planning a scan of {self.name}")
+                    raise
             return self._plans[key]
 
-    def warm(self) -> None:
+    def warm(self, *, footer: bool) -> None:
         """Reads the metadata that a scan will need whatever its predicate. The scan reports any failure."""
-        if not self.partition_sources and len(files := self.files(ANY_ROW)) == 1:
+        if not self.partition_sources and len(files := self.files(ANY_ROW)) == 1 and footer:
             self.layout(files[0])
 
     def layout(self, file: File) -> Layout:
@@ -126,7 +98,7 @@ class PinnedTable:
             layout = Layout(self.reader, file.ref)
             return layout, layout.weight
 
-        return self._cached(("layout", self.key(file)), read)
+        return self.cache.load(("layout", self.key(file)), read)
 
     def deleted(self, file: File) -> NDArray[np.int64]:
         """The sorted positions of the file's deleted rows."""
@@ -147,14 +119,14 @@ class PinnedTable:
             positions = {path: rows.cast(pa.int64()).to_numpy() for path, rows in by_file.items()}
             return positions, sum(rows.nbytes + len(path) for path, rows in positions.items())
 
-        return self._cached(("deletes", delete.file_path), read)
+        return self.cache.load(("deletes", delete.file_path), read)
 
-    def _cached(self, key: Hashable, load: Callable[[], tuple[T, int]]) -> T:
-        value: T | None = self.cache.get(key)
-        if value is None:
-            value, weight = load()
-            self.cache.put(key, value, weight)
-        return value
+    def _plan(self, expression: BooleanExpression) -> Iterable[FileScanTask]:
+        if self.snapshot is None:
+            return []
+        if self._table.catalog.supports_server_side_planning():
+            return self._table.scan(expression, snapshot_id=self.snapshot.snapshot_id).plan_files()
+        return Manifests(self._table.io, self._metadata, self.snapshot, self.cache).plan(expression)
 
     def _file(self, task: FileScanTask) -> File:
         entry = task.file
@@ -172,7 +144,8 @@ class PinnedTable:
             return 0
         if self.snapshot.summary is not None and (total := self.snapshot.summary[f"total-{name}"]) is not None:
             return int(total)
-        manifests = [m for m in self.snapshot.manifests(self._table.io) if m.content == 0]
+        listed = Manifests(self._table.io, self._metadata, self.snapshot, self.cache).listed()
+        manifests = [m for m in listed if m.content == ManifestContent.DATA]
         if name == "data-files":
             return sum((m.added_files_count or 0) + (m.existing_files_count or 0) for m in manifests)
         return sum((m.added_rows_count or 0) + (m.existing_rows_count or 0) for m in manifests if name == "records")
