@@ -227,7 +227,7 @@ class Statement:
 def _by_name(parameters: Parameters | None) -> dict[str, Any]:
     """The query runs later, when the caller may have filled a vector or a list with the next one's values."""
     pairs = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters or (), 1)
-    mutable = list | dict | bytearray | np.ndarray
+    mutable = (list, dict, bytearray, np.ndarray)
     return {str(name): copy.copy(value) if isinstance(value, mutable) else value for name, value in pairs}
 
 
