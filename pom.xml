@@ -144,6 +144,7 @@
                 <includes>
                   <include>src/main/java/**/*.java</include>
                   <include>src/test/java/**/*.java</include>
+                  <include>docker/*.java</include>
                 </includes>
                 <googleJavaFormat>
                   <version>${google-java-format.version}</version>

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.iceberg.SortField;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
@@ -252,5 +253,35 @@ class DdlTest {
     } finally {
       Lake.stop();
     }
+  }
+
+  @Test
+  void anInsertHashesEachRowOnce() {
+    sql(
+        "CREATE TABLE once (id long, emb tensor(dim=2)) USING iceberg PARTITIONED BY (bucket(2, emb))");
+    assertThat(
+            (String) value("EXPLAIN INSERT INTO once SELECT id, array(id, 1) AS v FROM range(9)"))
+        .containsOnlyOnce("index_tensor");
+    sql(
+        "INSERT INTO once SELECT id, named_struct('type', t.type, 'size', t.size, 'indices', t.indices, 'values', t.values, 'key', 7L, 'bucket', t.bucket, 'norm', t.norm, 'version', t.version, 'hash_id', t.hash_id, 'num_buckets', t.num_buckets) FROM (SELECT id, CAST(array(id, 1) AS tensor(dim=2)) AS t FROM range(9))");
+    assertSound("once", 2);
+  }
+
+  @Test
+  void theSortOrderMovesToTheColumnThatRemains() {
+    sql(
+        "CREATE TABLE rehashed (a tensor(dim=2), b tensor(dim=2, seed=1), c tensor(dim=2, seed=2)) USING iceberg PARTITIONED BY (bucket(2, a))");
+    sql("ALTER TABLE rehashed REPLACE PARTITION FIELD bucket(2, a) WITH bucket(2, b)");
+    assertThat(Lake.iceberg("rehashed").sortOrder().fields())
+        .singleElement()
+        .extracting(SortField::sourceId)
+        .isEqualTo(Lake.iceberg("rehashed").schema().findField("b.key").fieldId());
+    sql("CREATE TABLE unbucketed (a tensor(dim=2), b tensor(dim=2, seed=1)) USING iceberg");
+    sql("ALTER TABLE unbucketed DROP COLUMN a");
+    assertThat(Lake.iceberg("unbucketed").sortOrder().isSorted()).isTrue();
+    assertThat(rows("DESCRIBE unbucketed b"))
+        .anyMatch(row -> row.startsWith("data_type tensor(dim=2,"));
+    assertFails("ALTER TABLE unbucketed ALTER COLUMN b TYPE tensor(dim=3)", "Add a tensor column");
+    assertFails("ALTER TABLE unbucketed ADD COLUMN c tensor", "needs a dim");
   }
 }

@@ -38,7 +38,7 @@ class DocsTest {
         EXAMPLE
             .matcher(Files.readString(Lake.ROOT.resolve(page)))
             .results()
-            .flatMap(block -> Script.of(block.group(1)).all().stream())
+            .flatMap(block -> Script.of(block.group(1)).all().stream().map(Script.Statement::text))
             .toList();
     assertThat(statements).isNotEmpty();
     SparkSession session = spark().newSession();

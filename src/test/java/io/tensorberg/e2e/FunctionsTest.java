@@ -119,6 +119,9 @@ class FunctionsTest {
             "(WITH w AS (" + plain + " UNION ALL SELECT c FROM metrics) SELECT * FROM w)",
             "(SELECT CASE WHEN e IS NULL THEN array_to_tensor(array(1, 1)) ELSE c END AS v FROM metrics)",
             "(SELECT tensor_normalize(c) AS v FROM metrics)",
+            "(SELECT explode(array(tensor_normalize(c))) AS v FROM metrics)",
+            "(SELECT * FROM (SELECT v FROM (SELECT tensor_normalize(c) AS v FROM metrics) GROUP BY ROLLUP(v)) WHERE v IS NOT NULL)",
+            "(SELECT s.y AS v FROM (SELECT struct(e AS x, tensor_normalize(c) AS y) AS s FROM metrics))",
             "(SELECT first(c) AS v FROM metrics)")) {
       assertThat(rows("SELECT DISTINCT tensor_distance(array(0, 2), v) FROM " + source))
           .as(source)
@@ -131,6 +134,14 @@ class FunctionsTest {
     assertThat(
             value("SELECT tensor_distance(array(0, 2), (SELECT tensor_normalize(c) FROM metrics))"))
         .isEqualTo(1.0);
+    assertThat(
+            value(
+                "SELECT transform(collect_list(tensor_normalize(c)), x -> tensor_distance(x, array(0, 2)))[0] FROM metrics"))
+        .isEqualTo(1.0);
+    assertThat(
+            value(
+                "SELECT tensor_distance(s.x, array(0, 4)) FROM (SELECT struct(array(3, 0) AS x, c) AS s FROM metrics)"))
+        .isEqualTo(5.0);
     assertFails("SELECT tensor_distance(e, c) FROM metrics", "different metrics", "third argument");
     assertFails(
         "SELECT tensor_distance(e, array(1, 1)) FROM (SELECT e FROM metrics UNION ALL SELECT c FROM metrics)",
@@ -139,5 +150,14 @@ class FunctionsTest {
         "SELECT tensor_distance(if(e IS NULL, e, c), array(1, 1)) FROM metrics",
         "different metrics");
     assertThat(value("SELECT tensor_distance(e, c, 'euclidean') FROM metrics")).isEqualTo(0.0);
+  }
+
+  @Test
+  void everyFormOfCastMakesATensor() {
+    assertThat(
+            rows(
+                "SELECT id, tensor_norm(TRY_CAST(array_repeat(2, int(id)) AS tensor(dim=1))) FROM range(3)"))
+        .containsExactly("0 null", "1 2.0", "2 null");
+    assertThat(value("SELECT tensor_norm(array(3, 4)::tensor(dim=2))")).isEqualTo(5.0);
   }
 }

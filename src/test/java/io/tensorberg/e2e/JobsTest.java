@@ -168,6 +168,8 @@ class JobsTest {
     fail(join.replace(" 1 ", " NaN ") + "o", "not a number");
     fail("search --data few --queries few -k 100001 --output o", "between 1 and 100000");
     fail("dedup --table few --threshold 1 --output o", "must be unique");
+    sql("CREATE TABLE angles (id int, emb tensor(dim=1, hash_func=simhash)) USING iceberg");
+    fail("search --data few --queries angles -k 1 --output o", "--metric");
     assertThat(spark().catalog().tableExists("o")).isFalse();
     succeed(join + "taken");
     fail(join + "taken", "--overwrite");
@@ -207,7 +209,7 @@ class JobsTest {
 
     other.sql("INSERT INTO shared SELECT 3000, 0, " + value.formatted("1", "NULL"));
     assertThat(run("check --table shared --repair").out())
-        .contains("1 malformed", "its size is not its length");
+        .contains("1 malformed", "its size is not its length", ".parquet' and _pos = 0");
     sql("DELETE FROM shared WHERE id = 3000");
     other.sql("INSERT INTO shared SELECT 3000, 0, " + value.formatted("1, 1, 1, 1, 1, 1", "2"));
     assertFails(join, "format version 2");
@@ -228,5 +230,39 @@ class JobsTest {
         "sql -f " + Files.writeString(folder.resolve("q.sql"), script, StandardCharsets.ISO_8859_1),
         "not UTF-8");
     fail("sql -f " + folder, "Cannot read");
+    fail(
+        "sql -f " + Files.writeString(folder.resolve("q.sql"), "SELECT 1;\n\n/* old\nSELECT 2;"),
+        "at line 3");
+  }
+
+  @Test
+  void simjoinSinceDoesNotGuessWhatIsNewInAnotherTable() {
+    points("since_right", "1");
+    points("since_left", "1.1");
+    long snapshot = iceberg("since_left").currentSnapshot().snapshotId();
+    sql("ALTER TABLE since_left CREATE TAG done");
+    sql("ALTER TABLE since_right CREATE TAG done");
+    points("since_left", "1.2");
+    String join =
+        "simjoin --left since_left --right since_right --threshold 0.5 --output since_pairs --overwrite --since ";
+    assertThat(succeed(join + snapshot)).contains("Wrote 1 pairs");
+    points("since_right", "1.3");
+    fail(join + snapshot, "since_right has also been written");
+    succeed(join + "done");
+    assertThat(rows("SELECT left_id, right_id FROM since_pairs"))
+        .containsExactly("1.1 1.3", "1.2 1", "1.2 1.3");
+  }
+
+  @Test
+  void jobsTakeAnyTableOfArrays() {
+    sql(
+        "CREATE TABLE tag_arrays USING iceberg AS SELECT id AS n, array(id DIV 2, 1) AS v FROM range(40)");
+    sql("ALTER TABLE tag_arrays ADD COLUMN note string");
+    assertThat(succeed("dedup --table tag_arrays --id n --threshold 0 --output tag_groups"))
+        .contains("20 to keep and 20 duplicates");
+    assertThat(succeed("tune --table tag_arrays --threshold 0.5"))
+        .contains("about 20 pairs", "Recommended: v tensor(dim=2");
+    fail("check --table tag_arrays", "has no tensor column");
+    fail("tune --table tag_arrays --threshold -1", "must be >= 0");
   }
 }

@@ -300,4 +300,37 @@ class JoinCasesTest {
           .containsExactly("300 " + kept.size());
     }
   }
+
+  @Test
+  void aConditionBeforeTheDistanceKeepsBadRowsFromIt() {
+    sql(
+        "CREATE TABLE dirty USING iceberg AS SELECT id, array_repeat(0.1F, int(id) * 6) AS v FROM range(4)");
+    String on = "size(x.v) = 12 AND tensor_distance(x.v, b.emb) < 2.5";
+    assertThat(assertJoinAgrees("SELECT x.id, b.id FROM dirty x LEFT JOIN b ON " + on))
+        .contains("0 null", "3 null")
+        .doesNotContain("2 null");
+    assertThat(
+            assertJoinAgrees(
+                "SELECT id FROM dirty x WHERE NOT EXISTS (SELECT 1 FROM b WHERE " + on + ")"))
+        .containsExactly("0", "1", "3");
+  }
+
+  @Test
+  void aSmallerThresholdGivesTheLargerOnesRowsFiltered() {
+    String pairs =
+        "SELECT a.id, b.id, tensor_distance(a.emb, b.emb) AS d FROM a JOIN b ON tensor_distance(a.emb, b.emb) < %s";
+    assertThat(rows(pairs, 1.1))
+        .isNotEmpty()
+        .isEqualTo(rows(sql(pairs, 1.6).localCheckpoint().where("d < 1.1")));
+  }
+
+  @Test
+  void scansFarLargerThanMemoryAreExchangedByTheirEqualityKeys() {
+    String query =
+        "SELECT a.id, b.id FROM a JOIN b ON a.c = b.c AND tensor_distance(a.emb, b.emb) < 1.2";
+    assertThat(plan(sql(query))).doesNotContain("Exchange");
+    assertThat(with("join.taskMemory=3k", () -> plan(sql(query))))
+        .contains("exchanged by their equality keys");
+    assertThat(with("join.taskMemory=3k", () -> assertJoinAgrees(query))).isNotEmpty();
+  }
 }

@@ -50,7 +50,9 @@ class NearestTest {
                 pairs + "JOIN (SELECT * FROM line WHERE id > 900) d EXACT NEAREST" + BY))
         .containsExactly("1 901", "2 901");
     assertThat(
-            assertJoinAgrees( pairs + "JOIN line d EXACT NEAREST BY SIMILARITY tensor_dot(q.emb, d.emb) WHERE q.id = 2"))
+            assertJoinAgrees(
+                pairs
+                    + "JOIN line d EXACT NEAREST BY SIMILARITY tensor_dot(q.emb, d.emb) WHERE q.id = 2"))
         .containsExactly("2 999");
     assertThat(
             rows(
@@ -71,9 +73,13 @@ class NearestTest {
   void theGreatestDotProducts() {
     String query =
         "SELECT /*+ RECALL(0.9) */ q.id, tensor_dot(d.emb, q.emb) FROM probes q LEFT JOIN line d APPROX NEAREST 2 BY %s tensor_dot(q.emb, d.emb) WHERE q.id <> 2";
-    assertThat(assertJoinAgrees(query.formatted("SIMILARITY"))).containsExactly("1 0.0", "1 0.0", "3 null");
+    assertThat(assertJoinAgrees(query.formatted("SIMILARITY")))
+        .containsExactly("1 0.0", "1 0.0", "3 null");
     assertThat(plan(sql(query, "DISTANCE -"))).contains("metric=dot, k=2, recall=0.9");
-    assertThat(rows("SELECT d.id FROM probes q JOIN line d EXACT NEAREST BY DISTANCE tensor_dot(q.emb, d.emb) WHERE q.id = 2")).containsExactly("3");
+    assertThat(
+            rows(
+                "SELECT d.id FROM probes q JOIN line d EXACT NEAREST BY DISTANCE tensor_dot(q.emb, d.emb) WHERE q.id = 2"))
+        .containsExactly("3");
   }
 
   @Test
@@ -97,5 +103,7 @@ class NearestTest {
     assertFails(
         from + "JOIN line d EXACT NEAREST 3" + BY + " AND q.id <> d.id", "no other condition");
     assertFails(from + "FULL JOIN line d EXACT NEAREST 3" + BY, "INNER or LEFT OUTER");
+    spark().readStream().table("probes").createOrReplaceTempView("probe_stream");
+    assertFails("SELECT 1 FROM probe_stream q JOIN line d EXACT NEAREST" + BY, "foreachBatch");
   }
 }

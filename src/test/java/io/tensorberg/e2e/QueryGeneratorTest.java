@@ -87,7 +87,8 @@ class QueryGeneratorTest {
     String from = " FROM " + left + " a ";
     String exists = "EXISTS (SELECT 1 FROM " + right + " b WHERE " + on + ")";
     String dot = "tensor_dot(a.emb, b.emb)";
-    String query = switch (random.nextInt(8)) {
+    String query =
+        switch (random.nextInt(8)) {
           case 0, 1 -> pair + from + "JOIN " + right + " b ON " + on;
           case 2, 3 ->
               pair + from + any("LEFT", "RIGHT", "FULL") + " JOIN " + right + " b ON " + on;
@@ -104,8 +105,16 @@ class QueryGeneratorTest {
                   + " JOIN g_deletes t ON tensor_distance(t.emb, b.emb, 'euclidean') < 0.6";
           default -> {
             String score = any(distance, distance, dot);
-            yield "SELECT a.id, " + score + from + any("", "LEFT ") + "JOIN " + right + " b EXACT NEAREST " + any("", "3 ", "500 ")
-                  + (score.equals(dot) ? "BY SIMILARITY " : any("BY DISTANCE ", "BY SIMILARITY 2 - ")) + score;
+            yield "SELECT a.id, "
+                + score
+                + from
+                + any("", "LEFT ")
+                + "JOIN "
+                + right
+                + " b EXACT NEAREST "
+                + any("", "3 ", "500 ")
+                + (score.equals(dot) ? "BY SIMILARITY " : any("BY DISTANCE ", "BY SIMILARITY 2 - "))
+                + score;
           }
         };
     String settings =

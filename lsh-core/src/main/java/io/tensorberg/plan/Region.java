@@ -1,5 +1,6 @@
 package io.tensorberg.plan;
 
+import io.tensorberg.plan.TaskPlan.Trait;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -59,7 +60,8 @@ final class Region {
       partners.and(rightRuns);
       left.set(l, !partners.isEmpty());
       right.or(partners);
-      keptPairs += limits.keyed() ? overlaps.left.rows(l) * overlaps.right.rows(partners) : 0;
+      keptPairs +=
+          limits.has(Trait.KEYED) ? overlaps.left.rows(l) * overlaps.right.rows(partners) : 0;
     }
     double leftRows = overlaps.left.rows(left);
     double rightRows = overlaps.right.rows(right);
@@ -70,7 +72,7 @@ final class Region {
     readBytes = diagonal ? allLeft : allLeft + allRight;
     double rowBytes = ROW_BYTES + (allLeft + allRight) / Math.max(1, leftRows + rightRows);
     double pairs =
-        (limits.keyed() ? keptPairs : leftRows * rightRows)
+        (limits.has(Trait.KEYED) ? keptPairs : leftRows * rightRows)
             / leftSlice.count()
             / rightSlice.count()
             / (diagonal ? 2 : 1);
@@ -78,19 +80,18 @@ final class Region {
     double held = diagonal ? leftBytes : leftBytes + rightBytes;
     work =
         (readBytes + held) / 2
-            + pairs * rowBytes / (limits.sparse() ? SPARSE_PAIRS_PER_READ : PAIRS_PER_READ);
+            + pairs
+                * rowBytes
+                / (limits.has(Trait.SPARSE) ? SPARSE_PAIRS_PER_READ : PAIRS_PER_READ);
   }
 
   boolean isEmpty() {
     return left.isEmpty();
   }
 
-  /**
-   * The cheapest way to divide this region, or nothing if there is none.
-   *
-   * @param belowBuckets whether the rows of one bucket may be parted
-   */
-  List<Region> divide(boolean belowBuckets) {
+  /** The cheapest way to divide this region, or nothing if there is none. */
+  List<Region> divide() {
+    boolean belowBuckets = !limits.has(Trait.WHOLE_BUCKETS);
     List<List<Region>> ways = new ArrayList<>();
     for (Halves halves : halves(overlaps.left, left, leftSlice, belowBuckets)) {
       ways.add(
@@ -103,7 +104,7 @@ final class Region {
                   region(halves.first, new Half(right, rightSlice), false),
                   region(halves.second, new Half(right, rightSlice), false)));
     }
-    if (!diagonal) {
+    if (!diagonal && !limits.has(Trait.WHOLE_LEFT_ROWS)) {
       for (Halves halves : halves(overlaps.right, right, rightSlice, belowBuckets)) {
         ways.add(
             List.of(

@@ -2,6 +2,7 @@ package io.tensorberg.plan;
 
 import io.tensorberg.lsh.Pruning;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The tasks of a join, heaviest first.
@@ -18,12 +19,24 @@ public record TaskPlan(List<List<Tile>> tasks, BucketPairs bucketPairs, double r
    * @param slots the tasks that can run at once
    * @param minTasks the tasks wanted, even if fewer would read less
    * @param memory the bytes of rows that one task can hold
-   * @param split whether a bucket may be divided among tasks
-   * @param keyed whether a task compares only rows with equal keys
-   * @param sparse whether it finds its pairs through inverted lists, which pass over most of them
    */
-  public record Limits(
-      int slots, int minTasks, long memory, boolean split, boolean keyed, boolean sparse) {}
+  public record Limits(int slots, int minTasks, long memory, Set<Trait> traits) {
+    boolean has(Trait trait) {
+      return traits.contains(trait);
+    }
+  }
+
+  /** What can set a join apart, for its plan. */
+  public enum Trait {
+    /** No bucket may be divided among tasks. */
+    WHOLE_BUCKETS,
+    /** All the pairs of a left row must come from one task. Not for a self-join. */
+    WHOLE_LEFT_ROWS,
+    /** A task compares only rows with equal keys. */
+    KEYED,
+    /** A task finds its pairs through inverted lists, which pass over most of them. */
+    SPARSE
+  }
 
   /** Plans a join. Passing one list as both sides plans each unordered pair once. */
   public static TaskPlan of(List<Piece> left, List<Piece> right, Pruning pruning, Limits limits) {

@@ -38,7 +38,7 @@ final class Tiler {
     double total = whole.work;
     while (!open.isEmpty() && open.size() + done.size() < MAX_TILES) {
       Region region = open.remove();
-      List<Region> parts = region.divide(limits.split());
+      List<Region> parts = region.divide();
       double added = Region.work(parts) - region.work;
       int tiles = open.size() + done.size() + 1;
       if (!parts.isEmpty() && worthCutting(region, added, total, tiles)) {

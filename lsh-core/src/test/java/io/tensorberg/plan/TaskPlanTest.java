@@ -6,13 +6,16 @@ import io.tensorberg.lsh.Extent;
 import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Pruning;
 import io.tensorberg.lsh.Recall;
+import io.tensorberg.plan.TaskPlan.Trait;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.TensorType;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -41,14 +44,13 @@ class TaskPlanTest {
     List<Piece> left = pieces(random);
     List<Piece> right = self ? left : pieces(random);
     Pruning pruning = keyed ? SAME_KEY : NONE;
+    Set<Trait> traits =
+        Arrays.stream(Trait.values())
+            .filter(trait -> trait == Trait.KEYED ? keyed : random.nextInt(3) == 0)
+            .filter(trait -> !self || trait != Trait.WHOLE_LEFT_ROWS)
+            .collect(Collectors.toSet());
     TaskPlan.Limits limits =
-        new TaskPlan.Limits(
-            1 + random.nextInt(9),
-            1 + random.nextInt(20),
-            1L << 28,
-            random.nextInt(4) > 0,
-            keyed,
-            random.nextBoolean());
+        new TaskPlan.Limits(1 + random.nextInt(9), 1 + random.nextInt(20), 1L << 28, traits);
     TaskPlan plan = TaskPlan.of(left, right, pruning, limits);
     int[][] covered = new int[left.size() * 5][right.size() * 5];
     for (Tile tile : plan.tasks().stream().flatMap(List::stream).toList()) {
@@ -60,6 +62,13 @@ class TaskPlanTest {
           }
         }
       }
+    }
+    if (traits.contains(Trait.WHOLE_LEFT_ROWS)) {
+      assertThat(
+              plan.tasks().stream()
+                  .flatMap(List::stream)
+                  .flatMapToInt(tile -> IntStream.of(rows(tile.left()))))
+          .doesNotHaveDuplicates();
     }
     for (int a = 0; a < covered.length; a++) {
       for (int b = 0; b < covered[a].length; b++) {
@@ -79,15 +88,14 @@ class TaskPlanTest {
   @Test
   void oneSmallFileSpreadsOverTheCores() {
     List<Piece> side = List.of(piece(0, 2000));
-    TaskPlan plan =
-        TaskPlan.of(side, side, NONE, new TaskPlan.Limits(8, 1, 1L << 30, true, false, false));
+    TaskPlan plan = TaskPlan.of(side, side, NONE, new TaskPlan.Limits(8, 1, 1L << 30, Set.of()));
     assertThat(plan.tasks()).hasSizeGreaterThanOrEqualTo(8);
   }
 
   @Test
   void evenBucketsAreReadOnceUnderSameKey() {
     List<Piece> left = IntStream.range(0, 64).mapToObj(b -> piece(b, 10_000)).toList();
-    TaskPlan.Limits limits = new TaskPlan.Limits(8, 1, 1L << 30, true, true, false);
+    TaskPlan.Limits limits = new TaskPlan.Limits(8, 1, 1L << 30, Set.of(Trait.KEYED));
     TaskPlan plan = TaskPlan.of(left, new ArrayList<>(left), SAME_KEY, limits);
     assertThat(plan.readFactor()).isEqualTo(1);
     assertThat(plan.bucketPairs()).isEqualTo(new TaskPlan.BucketPairs(64, 64 * 64));
@@ -97,18 +105,16 @@ class TaskPlanTest {
   void aHeavyBucketIsCutOnlyIfItsPairsOutweighReadingIt() {
     List<Piece> side =
         IntStream.range(0, 64).mapToObj(b -> piece(b, b == 0 ? 40_000 : 1500)).toList();
-    Function<Boolean, TaskPlan> plan =
-        sparse ->
-            TaskPlan.of(
-                side, side, SAME_KEY, new TaskPlan.Limits(2, 1, 1L << 30, true, true, sparse));
-    assertThat(plan.apply(true).readFactor()).isEqualTo(1);
-    assertThat(plan.apply(false).readFactor()).isGreaterThan(1);
+    Function<Set<Trait>, TaskPlan> plan =
+        traits -> TaskPlan.of(side, side, SAME_KEY, new TaskPlan.Limits(2, 1, 1L << 30, traits));
+    assertThat(plan.apply(Set.of(Trait.KEYED, Trait.SPARSE)).readFactor()).isEqualTo(1);
+    assertThat(plan.apply(Set.of(Trait.KEYED)).readFactor()).isGreaterThan(1);
   }
 
   @Test
   void aHundredThousandFilesMakeABoundedPlan() {
     List<Piece> left = IntStream.range(0, 100_000).mapToObj(i -> piece(i / 25, 100_000)).toList();
-    TaskPlan.Limits limits = new TaskPlan.Limits(2000, 1, 1L << 30, true, false, false);
+    TaskPlan.Limits limits = new TaskPlan.Limits(2000, 1, 1L << 30, Set.of());
     TaskPlan plan = TaskPlan.of(left, new ArrayList<>(left), NONE, limits);
     assertThat(plan.tasks().size()).isBetween(2000, 40_000);
   }

@@ -1,6 +1,7 @@
 package io.tensorberg.spark;
 
 import io.tensorberg.spark.analysis.DistanceOnce;
+import io.tensorberg.spark.analysis.Hints;
 import io.tensorberg.spark.analysis.IndexWrites;
 import io.tensorberg.spark.analysis.MetricBinding;
 import io.tensorberg.spark.analysis.NearestRewrite;
@@ -29,7 +30,7 @@ final class Injections {
     extensions.injectHintResolutionRule(spark -> Trees.rule("HoldWrites", WriteCoercion::hold));
     extensions.injectResolutionRule(spark -> Trees.rule("CoerceWrites", WriteCoercion::apply));
     extensions.injectResolutionRule(spark -> Trees.rule("TensorOperators", TensorOperators::apply));
-    extensions.injectResolutionRule(spark -> Trees.rule("RecallHints", RecallScope::applyHints));
+    extensions.injectResolutionRule(spark -> Trees.rule("RecallHints", Hints::apply));
     extensions.injectResolutionRule(
         spark -> Trees.rule("BucketFields", new BucketFields(spark)::apply));
 
@@ -39,6 +40,7 @@ final class Injections {
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("Nearest", NearestRewrite::apply));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("IndexWrites", IndexWrites::apply));
 
+    extensions.injectPlanNormalizationRule(spark -> Trees.rule("BindRecall", RecallScope::bind));
     extensions.injectOptimizerRule(spark -> Trees.rule("DistanceOnce", DistanceOnce::apply));
 
     extensions.injectPlannerStrategy(DdlStrategy::new);

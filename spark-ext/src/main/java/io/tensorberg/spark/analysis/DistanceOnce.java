@@ -1,9 +1,9 @@
 package io.tensorberg.spark.analysis;
 
-import io.tensorberg.spark.expr.TensorDistance;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.TensorDistance;
 import io.tensorberg.spark.expr.TensorMeasure;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Alias;

@@ -1,26 +1,26 @@
 package io.tensorberg.spark.analysis;
 
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.catalyst.expressions.GetStructField;
-import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
-import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.IsNull;
-import org.apache.spark.sql.catalyst.expressions.If;
-import org.apache.spark.sql.catalyst.expressions.Cast;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.IndexTensor;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.execution.streaming.sources.WriteToMicroBatchDataSource;
 import org.apache.spark.sql.types.StructField;
@@ -56,8 +56,7 @@ public final class IndexWrites {
       TensorColumn column = Trees.checked(() -> TensorColumn.of(field.dataType())).orElse(null);
       for (int i = 0; column != null && i < columns.size(); i++) {
         Attribute source = query.output().apply(i);
-        if (WriteCoercion.matches(source.name(), field.name())
-            && !isIndexed(query, source, column)) {
+        if (Trees.sameName(source.name(), field.name()) && !isIndexed(query, source, column)) {
           columns.set(i, Trees.alias(new IndexTensor(source, column, field.name()), source.name()));
           changed = true;
         }
@@ -85,7 +84,8 @@ public final class IndexWrites {
   /** Sees through the copy of a struct, field by field, with which Spark aligns a write. */
   private static Expression original(Expression e) {
     if (e instanceof Alias
-        || (e instanceof Cast cast && DataTypeUtils.sameType(cast.child().dataType(), e.dataType()))) {
+        || (e instanceof Cast cast
+            && DataTypeUtils.sameType(cast.child().dataType(), e.dataType()))) {
       return original(e.children().head());
     }
     if (e instanceof If copy
@@ -96,7 +96,8 @@ public final class IndexWrites {
       return test.child();
     }
     if (e instanceof CreateNamedStruct copy && TensorColumn.isTensor(copy.dataType())) {
-      List<Expression> fields = Scala.<Expression>stream(copy.valExprs()).map(IndexWrites::original).toList();
+      List<Expression> fields =
+          Scala.<Expression>stream(copy.valExprs()).map(IndexWrites::original).toList();
       if (fields.get(0) instanceof GetStructField first
           && IntStream.range(0, fields.size())
               .allMatch(

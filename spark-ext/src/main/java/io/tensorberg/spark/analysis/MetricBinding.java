@@ -12,21 +12,29 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.HigherOrderFunction;
+import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.NamedLambdaVariable;
 import org.apache.spark.sql.catalyst.expressions.OuterReference;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.Expand;
+import org.apache.spark.sql.catalyst.plans.logical.Generate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.UnionBase;
 import org.apache.spark.sql.types.AtomicType;
+import scala.collection.immutable.Seq;
 
 /**
  * Gives each distance without a third argument the metric of the columns that feed it.
@@ -36,6 +44,9 @@ import org.apache.spark.sql.types.AtomicType;
  */
 public final class MetricBinding {
   private final Map<Long, List<Set<Metric>>> ctes = new HashMap<>();
+
+  /** For a column that was made by {@code struct(...)}, the metrics of each field. */
+  private final Map<ExprId, List<Set<Metric>>> structs = new HashMap<>();
 
   private MetricBinding() {}
 
@@ -49,7 +60,7 @@ public final class MetricBinding {
   private static boolean isFragment(LogicalPlan plan) {
     Set<Long> defined = new HashSet<>();
     Set<Long> used = new HashSet<>();
-    Stream.concat(Stream.of(plan), Scala.<LogicalPlan>stream(plan.subqueriesAll()))
+    Trees.withSubqueries(plan)
         .forEach(
             part ->
                 part.map(
@@ -75,12 +86,13 @@ public final class MetricBinding {
       Map<ExprId, Set<Metric>> own = new HashMap<>();
       children.add(bind(child, outer, own));
       known.putAll(own);
-      inputs.add(child.resolved() ? columns(child, own) : List.of());
+      inputs.add(child.resolved() ? each(child.output(), own) : List.of());
     }
     LogicalPlan node = plan.withNewChildren(Scala.seq(children));
     if (!node.resolved()) {
       return node;
     }
+    Scala.<Expression>stream(node.expressions()).forEach(e -> addLambdas(e, known));
     node = node.transformExpressionsUp(Scala.total(e -> bind(e, known)));
     if (node instanceof CTERelationDef cte) {
       ctes.put(cte.id(), inputs.get(0));
@@ -88,10 +100,20 @@ public final class MetricBinding {
       merge(node, List.of(ctes.getOrDefault(reference.cteId(), List.of())), known);
     } else if (node instanceof UnionBase) {
       merge(node, inputs, known);
+    } else if (node instanceof Expand expand) {
+      merge(
+          node,
+          Scala.<Seq<Expression>>stream(expand.projections()).map(row -> each(row, known)).toList(),
+          known);
+    } else if (node instanceof Generate generate) {
+      Set<Metric> metrics = ofChildren((Expression) generate.generator(), known);
+      Scala.<Attribute>stream(generate.generatorOutput())
+          .forEach(made -> known.put(made.exprId(), metrics));
     }
     for (Expression e : Scala.<Expression>list(node.expressions())) {
       if (e instanceof Alias alias) {
         known.put(alias.exprId(), metrics(alias.child(), known));
+        fields(alias.child(), known).ifPresent(fields -> structs.put(alias.exprId(), fields));
       }
     }
     for (Attribute column : Scala.<Attribute>list(node.output())) {
@@ -119,8 +141,30 @@ public final class MetricBinding {
     return distance.withMetric(metrics.stream().findFirst().orElse(Metric.EUCLIDEAN));
   }
 
-  private List<Set<Metric>> columns(LogicalPlan plan, Map<ExprId, Set<Metric>> known) {
-    return Scala.<Attribute>stream(plan.output()).map(column -> metrics(column, known)).toList();
+  private void addLambdas(Expression e, Map<ExprId, Set<Metric>> known) {
+    if (e instanceof HigherOrderFunction function) {
+      Set<Metric> metrics = EnumSet.noneOf(Metric.class);
+      each(function.arguments(), known).forEach(metrics::addAll);
+      for (Expression part : Scala.<Expression>list(function.functions())) {
+        if (part instanceof LambdaFunction lambda) {
+          Scala.<NamedExpression>stream(lambda.arguments())
+              .forEach(variable -> known.put(variable.exprId(), metrics));
+        }
+      }
+    }
+    Scala.<Expression>stream(e.children()).forEach(child -> addLambdas(child, known));
+  }
+
+  private List<Set<Metric>> each(Seq<? extends Expression> values, Map<ExprId, Set<Metric>> known) {
+    return Scala.<Expression>stream(values).map(value -> metrics(value, known)).toList();
+  }
+
+  private Optional<List<Set<Metric>>> fields(Expression struct, Map<ExprId, Set<Metric>> known) {
+    if (struct instanceof CreateNamedStruct made) {
+      return Optional.of(each(made.valExprs(), known));
+    }
+    return Optional.ofNullable(
+        struct instanceof Attribute column ? structs.get(column.exprId()) : null);
   }
 
   private void merge(
@@ -132,6 +176,7 @@ public final class MetricBinding {
         metrics.addAll(i < input.size() ? input.get(i) : declared(output.get(i)));
       }
       known.put(output.get(i).exprId(), metrics);
+      structs.remove(output.get(i).exprId());
     }
   }
 
@@ -139,7 +184,7 @@ public final class MetricBinding {
     if (e.dataType() instanceof AtomicType) {
       return Set.of();
     }
-    if (e instanceof Attribute || e instanceof OuterReference) {
+    if (e instanceof Attribute || e instanceof OuterReference || e instanceof NamedLambdaVariable) {
       Set<Metric> metrics = known.get(((NamedExpression) e).exprId());
       return metrics != null ? metrics : declared(e);
     }
@@ -147,6 +192,12 @@ public final class MetricBinding {
       Map<ExprId, Set<Metric>> output = new HashMap<>();
       LogicalPlan plan = bind(subquery.plan(), known, output);
       return metrics(plan.output().head(), output);
+    }
+    if (e instanceof GetStructField field) {
+      Optional<List<Set<Metric>>> fields = fields(field.child(), known);
+      if (fields.isPresent()) {
+        return fields.get().get(field.ordinal());
+      }
     }
     Set<Metric> inherited = e instanceof IndexTensor ? Set.of() : ofChildren(e, known);
     return inherited.isEmpty() ? declared(e) : inherited;

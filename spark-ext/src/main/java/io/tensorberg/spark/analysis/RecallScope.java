@@ -2,9 +2,12 @@ package io.tensorberg.spark.analysis;
 
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.Nearest;
 import io.tensorberg.spark.expr.TensorMeasure;
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Exists;
@@ -24,11 +27,8 @@ import org.apache.spark.sql.catalyst.plans.logical.Except;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.SupportsSubquery;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
 
 /**
  * Decides where approximation may reach. A missed pair only loses a row of an inner or semi join.
@@ -36,64 +36,41 @@ import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
  * Those places are guarded against the setting, and only a hint reaches them.
  */
 public final class RecallScope {
-  /** Internal to dedup, which needs only enough pairs to connect each group. */
-  public static final String LINKS_HINT = "tensorberg_links";
+
+  private static final Recall DEFAULT_APPROX = new Recall(0.95, false);
 
   private final Set<Long> guardedCtes = new HashSet<>();
 
   private RecallScope() {}
 
-  /** Writes each of our hints into the distances of its query. */
-  public static LogicalPlan applyHints(LogicalPlan plan) {
-    return plan.resolveOperatorsUp(Scala.total(RecallScope::applyHint));
-  }
-
-  private static LogicalPlan applyHint(LogicalPlan node) {
-    if (!(node instanceof UnresolvedHint hint) || !hint.resolved()) {
-      return node;
-    }
-    if (hint.name().equalsIgnoreCase("recall")) {
-      Recall recall = recall(hint);
-      return hinted(hint.child(), recall, false);
-    }
-    // Only the job's own join, and none in the views that it reads.
-    return hint.name().equals(LINKS_HINT) && hint.child() instanceof Project pairs
-        ? pairs.mapChildren(
-            join ->
-                join.transformExpressionsUp(
-                    Scala.total(e -> e instanceof TensorMeasure d ? d.forLinks() : e)))
-        : node;
-  }
-
-  private static Recall recall(UnresolvedHint hint) {
-    if (hint.parameters().size() != 1) {
-      throw Trees.refuse("The RECALL hint takes one value, as in RECALL(0.95)");
-    }
-    String text = Trees.constant(hint.parameters().head(), "recall").toString();
-    return Trees.checked(() -> Recall.parse(text));
-  }
-
-  /** A hint is no licence for false rows within a view, which its reader did not write. */
-  private static LogicalPlan hinted(LogicalPlan plan, Recall recall, boolean belowView) {
-    // One of Iceberg's views leaves no trace but its alias.
-    boolean inView = belowView || plan instanceof SubqueryAlias;
-    LogicalPlan guarded = inView && !belowView ? apply(plan) : plan;
-    return guarded
-        .mapChildren(child -> hinted(child, recall, inView))
-        .transformExpressionsUp(
-            Scala.total(
-                e -> {
-                  if (e instanceof SubqueryExpression subquery) {
-                    return subquery.withNewPlan(hinted(subquery.plan(), recall, inView));
-                  }
-                  return e instanceof TensorMeasure distance && !(inView && distance.isGuarded())
-                      ? distance.withHint(recall)
-                      : e;
-                }));
-  }
-
   public static LogicalPlan apply(LogicalPlan plan) {
     return Trees.mentions(plan, TensorMeasure.class) ? new RecallScope().walk(plan, false) : plan;
+  }
+
+  /**
+   * Writes the setting into the plan as it is about to run. That is before Spark looks in its
+   * cache, so a result that was cached at one recall never answers a query at another.
+   */
+  public static LogicalPlan bind(LogicalPlan plan) {
+    if (!Trees.mentions(plan, TensorMeasure.class)) {
+      return plan;
+    }
+    Optional<Recall> setting = Settings.RECALL.get();
+    return plan.transformAllExpressionsWithSubqueries(Scala.total(e -> bind(e, setting)));
+  }
+
+  private static Expression bind(Expression e, Optional<Recall> setting) {
+    if (e instanceof Nearest nearest) {
+      // The query itself has said whether it may be approximate, and so needs no guard.
+      Recall recall =
+          nearest.clause().approximate() ? setting.orElse(DEFAULT_APPROX) : Recall.EXACT;
+      return e.transformUp(
+          Scala.total(
+              part -> part instanceof TensorMeasure measure ? measure.bound(recall) : part));
+    }
+    return e instanceof TensorMeasure measure
+        ? measure.bound(measure.isGuarded() ? Recall.EXACT : setting.orElse(Recall.EXACT))
+        : e;
   }
 
   private LogicalPlan walk(LogicalPlan node, boolean inherited) {

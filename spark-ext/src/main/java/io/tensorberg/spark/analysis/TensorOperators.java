@@ -13,10 +13,12 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.In;
 import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 
@@ -36,6 +38,7 @@ public final class TensorOperators {
           ? e
           : Trees.checked(() -> TensorColumn.of(cast.dataType()))
               .<Expression>map(column -> new IndexTensor(cast.child(), column, ""))
+              .map(strict -> cast.evalMode().equals(EvalMode.TRY()) ? new TryEval(strict) : strict)
               .orElse(e);
     }
     if ((e instanceof EqualTo || e instanceof EqualNullSafe || e instanceof In)

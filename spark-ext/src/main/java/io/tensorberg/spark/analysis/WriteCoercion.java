@@ -26,7 +26,6 @@ import org.apache.spark.sql.catalyst.plans.logical.UpdateStarAction;
 import org.apache.spark.sql.catalyst.plans.logical.UpdateTable;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.internal.SQLConf;
 import scala.Option;
 import scala.jdk.javaapi.CollectionConverters;
 
@@ -113,7 +112,7 @@ public final class WriteCoercion {
 
   private static boolean isStaticPartition(InsertIntoStatement insert, String column) {
     return CollectionConverters.asJava(insert.partitionSpec()).entrySet().stream()
-        .anyMatch(entry -> entry.getValue().isDefined() && matches(entry.getKey(), column));
+        .anyMatch(entry -> entry.getValue().isDefined() && Trees.sameName(entry.getKey(), column));
   }
 
   private static boolean isReady(LogicalPlan statement) {
@@ -143,10 +142,6 @@ public final class WriteCoercion {
     return Scala.<Attribute>stream(plan.output()).map(Attribute::name).toList();
   }
 
-  static boolean matches(String a, String b) {
-    return (Boolean) SQLConf.get().resolver().apply(a, b);
-  }
-
   private static LogicalPlan convert(LogicalPlan query, List<String> targets, LogicalPlan table) {
     List<NamedExpression> columns = new ArrayList<>(Scala.list(query.output()));
     Map<ExprId, String> written = new HashMap<>();
@@ -154,7 +149,7 @@ public final class WriteCoercion {
       Attribute source = query.output().apply(i);
       for (Attribute target : Scala.<Attribute>list(table.output())) {
         Expression converted =
-            matches(target.name(), targets.get(i)) ? convert(source, target) : source;
+            Trees.sameName(target.name(), targets.get(i)) ? convert(source, target) : source;
         if (converted instanceof IndexTensor) {
           columns.set(i, Trees.alias(converted, source.name()));
           written.put(source.exprId(), target.name());

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
 import scala.Option;
@@ -95,15 +96,23 @@ public final class Trees {
   /** Whether a plan or any of its subqueries has an expression of some class. */
   public static boolean mentions(LogicalPlan plan, Class<? extends Expression> type) {
     return plan.exists(
-        node ->
-            Scala.stream(node.expressions())
-                .anyMatch(
-                    root ->
-                        root.exists(
-                            e ->
-                                type.isInstance(e)
-                                    || (e instanceof SubqueryExpression subquery
-                                        && mentions(subquery.plan(), type)))));
+        node -> Scala.<Expression>stream(node.expressions()).anyMatch(e -> mentions(e, type)));
+  }
+
+  public static boolean mentions(Expression root, Class<? extends Expression> type) {
+    return root.exists(
+        e ->
+            type.isInstance(e)
+                || (e instanceof SubqueryExpression subquery && mentions(subquery.plan(), type)));
+  }
+
+  public static Stream<LogicalPlan> withSubqueries(LogicalPlan plan) {
+    return Stream.concat(Stream.of(plan), Scala.stream(plan.subqueriesAll()));
+  }
+
+  /** Whether two names of columns are the same, under the session's rule for letter case. */
+  public static boolean sameName(String a, String b) {
+    return (Boolean) SQLConf.get().resolver().apply(a, b);
   }
 
   /** Evaluates an argument that has to be known before the query runs. */

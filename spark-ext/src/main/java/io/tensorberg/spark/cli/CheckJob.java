@@ -43,9 +43,7 @@ final class CheckJob extends Job {
     History history = History.require(spark, table, "check");
     List<StructField> all = tensorColumns(spark.table(table));
     List<StructField> chosen =
-        column == null
-            ? all
-            : List.of(new Comparison("", column, null, null).vector(spark.table(table)));
+        column == null ? all : List.of(Comparison.vector(spark.table(table), column));
     if (chosen.isEmpty()) {
       throw new IllegalArgumentException(table + " has no tensor column");
     }

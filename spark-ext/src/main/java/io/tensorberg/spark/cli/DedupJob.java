@@ -55,7 +55,7 @@ final class DedupJob extends Job {
   @Mixin private Options.Threshold threshold;
   @Mixin private Options.Vectors vectors;
   @Mixin private Options.Approximation approximation;
-  @Mixin private Options.Output output;
+  @Mixin private OutputTable output;
 
   @Override
   int run(SparkSession spark) {

@@ -1,23 +1,8 @@
 package io.tensorberg.spark.cli;
 
 import io.tensorberg.lsh.Recall;
-import io.tensorberg.spark.catalyst.Scala;
-import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.jobs.Comparison;
 import io.tensorberg.tensor.Metric;
-import java.util.Collections;
-import java.util.List;
-import java.util.Map;
-import java.util.UUID;
-import java.util.stream.Stream;
-import org.apache.iceberg.spark.source.SparkTable;
-import org.apache.spark.sql.CreateTableWriter;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -56,7 +41,7 @@ final class Options {
         names = "--threshold",
         paramLabel = "D",
         required = true,
-        description = "Rows match at a distance below D.")
+        description = "Rows match at a distance below D. 0 matches rows at distance 0.")
     double value;
   }
 
@@ -67,65 +52,5 @@ final class Options {
         paramLabel = "R",
         description = "The least chance of finding each result, in (0, 1], or same-key.")
     @Nullable Recall recall;
-  }
-
-  /** The table that a job writes, in one commit. */
-  @SuppressWarnings("NullAway.Init")
-  static final class Output {
-    @Option(
-        names = "--output",
-        paramLabel = "TABLE",
-        required = true,
-        description = "The table to create.")
-    String name;
-
-    @Option(names = "--overwrite", description = "Replace the output table if it exists.")
-    boolean overwrite;
-
-    /** Refuses, before any work is done, an output that would be lost or destroy an input. */
-    void check(SparkSession spark, String... inputs) {
-      if (!spark.catalog().tableExists(name)) {
-        return;
-      }
-      for (String input : inputs) {
-        if (!Collections.disjoint(tables(spark, name), tables(spark, input))) {
-          throw new IllegalArgumentException("The output " + name + " is also an input");
-        }
-      }
-      if (!overwrite) {
-        throw new IllegalArgumentException(
-            "Table " + name + " exists. Add --overwrite to replace it");
-      }
-    }
-
-    /** The Iceberg tables behind a name, which may be that of a view, a branch or a tag. */
-    private static List<UUID> tables(SparkSession spark, String name) {
-      LogicalPlan plan = spark.table(name).queryExecution().analyzed();
-      return Stream.concat(Stream.of(plan), Scala.<LogicalPlan>stream(plan.subqueriesAll()))
-          .flatMap(part -> Scala.<LogicalPlan>stream(part.collectLeaves()))
-          .flatMap(
-              leaf ->
-                  leaf instanceof DataSourceV2Relation relation
-                          && relation.table() instanceof SparkTable table
-                      ? Stream.of(table.table().uuid())
-                      : Stream.empty())
-          .toList();
-    }
-
-    /** Writes the rows, with some properties on the snapshot, and returns them as a table. */
-    Dataset<Row> write(Dataset<Row> rows, Map<String, String> summary) {
-      CreateTableWriter<Row> writer = rows.writeTo(name).using("iceberg");
-      summary.forEach((key, value) -> writer.option("snapshot-property." + key, value));
-      try {
-        if (overwrite) {
-          writer.createOrReplace();
-        } else {
-          writer.create();
-        }
-      } catch (TableAlreadyExistsException e) {
-        throw Trees.sneak(e);
-      }
-      return rows.sparkSession().table(name);
-    }
   }
 }

@@ -23,8 +23,8 @@ final class Prompt {
           return;
         }
         Script script = Script.of(pending + line + "\n");
-        pending = script.rest();
-        script.complete().forEach(execute);
+        pending = script.rest().text();
+        script.complete().forEach(statement -> execute.accept(statement.text()));
       } catch (EndOfFileException e) {
         return;
       } catch (UserInterruptException e) {

@@ -37,7 +37,7 @@ final class SearchJob extends Job {
 
   @Mixin private Options.Vectors vectors;
   @Mixin private Options.Approximation approximation;
-  @Mixin private Options.Output output;
+  @Mixin private OutputTable output;
 
   @Override
   void prepare() {

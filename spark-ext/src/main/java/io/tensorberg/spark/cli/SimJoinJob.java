@@ -36,7 +36,7 @@ final class SimJoinJob extends Job {
   @Mixin private Options.Threshold threshold;
   @Mixin private Options.Vectors vectors;
   @Mixin private Options.Approximation approximation;
-  @Mixin private Options.Output output;
+  @Mixin private OutputTable output;
 
   @Override
   int run(SparkSession spark) {
@@ -54,7 +54,6 @@ final class SimJoinJob extends Job {
     return vectors.comparison(approximation.recall).pairs(a, b, threshold.value);
   }
 
-  /** A side that does not know the snapshot counts as unchanged. */
   private Dataset<Row> gained(SparkSession spark, String reference) {
     History a = History.require(spark, left, "--since");
     History b = History.require(spark, right, "--since");
@@ -65,11 +64,21 @@ final class SimJoinJob extends Job {
       if (leftStart == null) {
         throw new IllegalArgumentException("Neither table has a snapshot or tag " + reference);
       }
-      return pairs(a.appendedSince(leftStart), b.rows());
+      return pairs(a.appendedSince(leftStart), unchanged(b, right, leftStart));
     }
     return leftStart == null
-        ? pairs(a.rows(), b.appendedSince(rightStart))
+        ? pairs(unchanged(a, left, rightStart), b.appendedSince(rightStart))
         : pairs(a.appendedSince(leftStart), b.rows())
             .union(pairs(a.rowsAt(leftStart), b.appendedSince(rightStart)));
+  }
+
+  /** The rows of a side that lacks the snapshot, and so cannot tell which of them are new. */
+  private static Dataset<Row> unchanged(History side, String name, Snapshot since) {
+    if (!side.unchangedSince(since)) {
+      throw new IllegalArgumentException(
+          name
+              + " has also been written since then. Give both tables a tag of one name, and pass that to --since");
+    }
+    return side.rows();
   }
 }

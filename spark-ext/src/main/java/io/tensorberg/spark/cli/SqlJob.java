@@ -52,8 +52,17 @@ final class SqlJob extends Job {
       progress("End a statement with ; and leave with exit or Ctrl-D");
       Prompt.run(
           statement -> execute(spark, statement), spark.sparkContext()::cancelAllJobs, err());
-    } else {
-      Script.of(statements).all().forEach(statement -> execute(spark, statement));
+      return 0;
+    }
+    for (Script.Statement statement : Script.of(statements).all()) {
+      try {
+        execute(spark, statement.text());
+      } catch (Exception e) {
+        String place =
+            statement.line() == 1 ? "" : " (in the statement at line " + statement.line() + ")";
+        err().println(Errors.describe(e) + place);
+        return 1;
+      }
     }
     return 0;
   }

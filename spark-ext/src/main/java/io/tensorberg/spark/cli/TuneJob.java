@@ -4,7 +4,6 @@ import io.tensorberg.lsh.KeyAdvice;
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.jobs.Comparison;
 import io.tensorberg.spark.jobs.Tuning;
-import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.tensor.TensorType;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
@@ -25,7 +24,7 @@ final class TuneJob extends Job {
       names = "--table",
       paramLabel = "TABLE",
       required = true,
-      description = "A table with a tensor column.")
+      description = "A table with a column of vectors.")
   private String table;
 
   @Mixin private Options.Threshold threshold;
@@ -36,9 +35,10 @@ final class TuneJob extends Job {
     Comparison comparison = vectors.comparison(null);
     Dataset<Row> rows = spark.table(table);
     StructField field = comparison.vector(rows);
-    TensorType type = TensorColumn.require(field).type();
+
     progress("Sampling " + table);
-    Tuning tuning = new Tuning(rows, comparison, type, threshold.value);
+    Tuning tuning = new Tuning(rows, field, comparison.metric(), threshold.value);
+    TensorType type = tuning.type;
     print(
         "Expected matches: about %,.0f pairs of different rows at %s < %s, from %,d probes of %,d rows",
         tuning.expectedPairs, tuning.metric, threshold.value, tuning.probes, tuning.rows);

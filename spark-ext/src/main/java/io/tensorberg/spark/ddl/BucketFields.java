@@ -150,7 +150,11 @@ public final class BucketFields {
     }
     schema.commit();
     Table table = transaction.table();
-    if (added != null && table.sortOrder().isUnsorted()) {
+    if (added != null
+        && (table.sortOrder().isUnsorted()
+            || (dropped != null
+                && SortOrders.isOnlyBy(table, dropped.column)
+                && !dropped.column.equals(added.column)))) {
       SortOrders.sortByKey(table, added.column);
     }
     String mode = table.properties().getOrDefault(TableProperties.WRITE_DISTRIBUTION_MODE, "none");

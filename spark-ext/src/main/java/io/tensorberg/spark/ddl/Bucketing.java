@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.Optional;
 import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.Transform;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
 
@@ -27,7 +26,7 @@ record Bucketing(int count, String column) {
 
   /** Whether this buckets a given column by its LSH key. Refuses what cannot be so bucketed. */
   boolean isOver(String name, DataType type) {
-    if (!(Boolean) SQLConf.get().resolver().apply(name, column) || type instanceof AtomicType) {
+    if (!Trees.sameName(name, column) || type instanceof AtomicType) {
       return false;
     }
     if (TensorColumn.of(type).isEmpty()) {

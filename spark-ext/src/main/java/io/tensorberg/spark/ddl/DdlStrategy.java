@@ -13,7 +13,9 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.FieldName;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.AddPartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.DescribeColumn;
 import org.apache.spark.sql.catalyst.plans.logical.DescribeRelation;
 import org.apache.spark.sql.catalyst.plans.logical.DropColumns;
 import org.apache.spark.sql.catalyst.plans.logical.DropPartitionField;
@@ -77,8 +79,30 @@ public final class DdlStrategy extends SparkStrategy {
           Scala.<FieldName>stream(drop.columnsToDrop()).map(f -> f.name().mkString(".")).toList());
       TensorCatalog altering =
           new TensorCatalog(
-              catalog, transaction -> SortOrders.remove(transaction.table(), dropped));
+              catalog,
+              transaction -> {
+                SortOrders.remove(transaction.table(), dropped);
+                if (transaction.table().sortOrder().isUnsorted()
+                    && table.table().sortOrder().isSorted()) {
+                  tensorColumns(table).stream()
+                      .filter(column -> !dropped.contains(column))
+                      .sorted()
+                      .findFirst()
+                      .ifPresent(column -> SortOrders.sortByKey(transaction.table(), column));
+                }
+              });
       return dropped.isEmpty() ? null : on(plan, resolved, altering, table);
+    }
+    if (plan instanceof DescribeColumn describe && describe.column() instanceof Attribute column) {
+      return ShownTable.shown(column.dataType())
+          .map(
+              type ->
+                  describe.copy(
+                      resolved,
+                      column.withDataType(type),
+                      describe.isExtended(),
+                      describe.output()))
+          .orElse(null);
     }
     boolean shows = plan instanceof DescribeRelation || plan instanceof ShowCreateTable;
     return shows && !tensorColumns(table).isEmpty()

@@ -24,9 +24,13 @@ record ShownTable(SparkTable table) implements Table, SupportsMetadataColumns {
     return Arrays.stream(table.columns()).map(ShownTable::shown).toArray(Column[]::new);
   }
 
+  /** The type to print, if it is that of a tensor column. */
+  static Optional<DataType> shown(DataType type) {
+    return TensorColumn.of(type).map(tensor -> new Printed(tensor.type().toString()));
+  }
+
   private static Column shown(Column column) {
-    return TensorColumn.of(column.dataType())
-        .map(tensor -> new Printed(tensor.type().toString()))
+    return shown(column.dataType())
         .map(type -> Column.create(column.name(), type, column.nullable(), column.comment(), null))
         .orElse(column);
   }

@@ -27,6 +27,13 @@ final class SortOrders {
     order.commit();
   }
 
+  /** Whether the order has no part but the fields of one column. */
+  static boolean isOnlyBy(Table table, String column) {
+    return table.sortOrder().fields().stream()
+        .allMatch(
+            field -> table.schema().findColumnName(field.sourceId()).startsWith(column + "."));
+  }
+
   /** Takes the fields of some columns out of the order, as Iceberg cannot drop them otherwise. */
   static void remove(Table table, Set<String> columns) {
     ReplaceSortOrder order = table.replaceSortOrder();

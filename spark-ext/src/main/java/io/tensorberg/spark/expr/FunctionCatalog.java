@@ -35,7 +35,12 @@ public final class FunctionCatalog {
         2,
         3,
         FunctionCatalog::distance);
-    inject(extensions, "tensor_dot(a, b) - The dot product", 2, 2, arguments -> new TensorDot(arguments, TensorMeasure.Scope.NONE));
+    inject(
+        extensions,
+        "tensor_dot(a, b) - The dot product",
+        2,
+        2,
+        arguments -> new TensorDot(arguments, TensorMeasure.Scope.NONE));
     inject(
         extensions,
         NearestMarker.NAME + "(k, approximate, similarity) - Internal to the NEAREST join",

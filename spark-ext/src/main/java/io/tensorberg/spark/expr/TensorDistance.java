@@ -1,18 +1,11 @@
 package io.tensorberg.spark.expr;
 
-import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.catalyst.Scala;
-import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
-import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /** {@code tensor_distance}. */
@@ -20,7 +13,7 @@ public final class TensorDistance extends TensorMeasure {
   private static final long serialVersionUID = 1L;
 
   private final @Nullable Metric metric;
-  
+
   TensorDistance(List<Expression> vectors, @Nullable Metric metric, Scope scope) {
     super(vectors, scope);
     this.metric = metric;
@@ -54,8 +47,6 @@ public final class TensorDistance extends TensorMeasure {
     return Double.isNaN(distance) ? null : distance;
   }
 
-  
-
   @Override
   public String prettyName() {
     return "tensor_distance";
@@ -79,6 +70,4 @@ public final class TensorDistance extends TensorMeasure {
   protected List<Object> options() {
     return Arrays.asList(metric, scope);
   }
-
-  
 }

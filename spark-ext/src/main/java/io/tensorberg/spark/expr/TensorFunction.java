@@ -27,7 +27,7 @@ public enum TensorFunction {
       Parameter.INTEGER,
       Parameter.INTEGER),
   TENSOR_TO_ARRAY("t) - All of a tensor's values", Parameter.TENSOR),
-  
+
   TENSOR_NORM("t) - The Euclidean length", Parameter.TENSOR),
   TENSOR_NORMALIZE("t) - The same direction at length 1. Zero stays zero", Parameter.TENSOR),
   TENSOR_DIM("t) - The dimension", Parameter.TENSOR),
@@ -75,7 +75,7 @@ public enum TensorFunction {
       }
       case TENSOR_TO_ARRAY ->
           UnsafeArrayData.fromPrimitiveArray(((Tensor) values[0]).toDense().values());
-      
+
       case TENSOR_NORM -> ((Tensor) values[0]).norm();
       case TENSOR_NORMALIZE -> TensorRows.unindexed(((Tensor) values[0]).normalize());
       case TENSOR_DIM -> ((Tensor) values[0]).dim();

@@ -13,6 +13,7 @@ import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -35,16 +36,7 @@ public record Comparison(
   /** A table's vector column. */
   public StructField vector(Dataset<Row> table) {
     if (column != null) {
-      StructField field = field(table, column, "--column");
-      if (!TensorReader.accepts(field.dataType())) {
-        throw new IllegalArgumentException(
-            "Column "
-                + column
-                + " is "
-                + field.dataType().sql()
-                + ", not a tensor or an array of numbers");
-      }
-      return field;
+      return vector(table, column);
     }
     List<StructField> fields = List.of(table.schema().fields());
     List<StructField> tensors =
@@ -59,6 +51,38 @@ public record Comparison(
               .formatted(vectors.size(), List.of(table.columns())));
     }
     return vectors.get(0);
+  }
+
+  /** The vector column of a given name. */
+  public static StructField vector(Dataset<Row> table, String column) {
+    StructField field = field(table, column, "--column");
+    if (!TensorReader.accepts(field.dataType())) {
+      throw new IllegalArgumentException(
+          "Column %s is %s, not a tensor or an array of numbers"
+              .formatted(column, field.dataType().sql()));
+    }
+    return field;
+  }
+
+  /** The greatest distance that matches. Nothing is below 0, so that stands for equal rows. */
+  static double radius(double threshold) {
+    if (!(threshold >= 0)) {
+      throw new IllegalArgumentException("Invalid threshold: " + threshold + " (must be >= 0)");
+    }
+    return Math.max(0, Math.nextDown(threshold));
+  }
+
+  private void checkMetrics(Dataset<Row> left, Dataset<Row> right) {
+    List<Metric> declared =
+        Stream.of(left, right)
+            .flatMap(table -> TensorColumn.of(vector(table).dataType()).stream())
+            .map(tensor -> tensor.type().metric())
+            .distinct()
+            .toList();
+    if (metric == null && declared.size() > 1) {
+      throw new IllegalArgumentException(
+          "The tables have different metrics, " + declared + ". Choose one with --metric");
+    }
   }
 
   private static StructField field(Dataset<Row> table, String name, String flag) {
@@ -83,7 +107,7 @@ public record Comparison(
   }
 
   /** The distance between the sides named left and right. */
-  Column distance() {
+  static Column distance(@Nullable Metric metric) {
     Column a = col("left_vector");
     Column b = col("right_vector");
     return metric == null
@@ -97,18 +121,20 @@ public record Comparison(
 
   /** The {@code left_id}, {@code right_id} and {@code distance} of the pairs below a threshold. */
   public Dataset<Row> pairs(Dataset<Row> left, Dataset<Row> right, double threshold) {
+    checkMetrics(left, right);
     // A join for links must not connect rows by a pair that its condition then rejects.
-    Column near = distance().leq(Math.nextDown(threshold));
+    Column near = distance(metric).leq(radius(threshold));
     return hinted(
         side(left, "left")
             .join(side(right, "right"), near)
-            .select(col("left_id"), col("right_id"), distance().as("distance")));
+            .select(col("left_id"), col("right_id"), distance(metric).as("distance")));
   }
 
   /**
    * Each query's k nearest rows: {@code query_id}, {@code id}, {@code distance} and {@code rank}.
    */
   public Dataset<Row> nearest(Dataset<Row> queries, Dataset<Row> data, int k) {
+    checkMetrics(queries, data);
     Column marker =
         call_function(
             NearestMarker.NAME, lit(Checks.neighbours(k)), lit(recall != null), lit(false));
@@ -116,8 +142,8 @@ public record Comparison(
     Dataset<Row> found =
         side(queries, "left")
             .withColumn("query", functions.monotonically_increasing_id())
-            .join(side(data, "right"), marker.equalTo(distance()))
-            .select(col("query"), col("left_id"), col("right_id"), distance().as("distance"));
+            .join(side(data, "right"), marker.equalTo(distance(metric)))
+            .select(col("query"), col("left_id"), col("right_id"), distance(metric).as("distance"));
     var byQuery =
         org.apache.spark.sql.expressions.Window.partitionBy("query")
             .orderBy("distance", "right_id");

@@ -2,7 +2,7 @@ package io.tensorberg.spark.jobs;
 
 import static org.apache.spark.sql.functions.col;
 
-import io.tensorberg.spark.analysis.RecallScope;
+import io.tensorberg.spark.analysis.Hints;
 import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -37,10 +37,7 @@ public final class Dedup {
   }
 
   private Dataset<Row> links(Dataset<Row> rows) {
-    return comparison
-        .pairs(rows, table, threshold)
-        .hint(RecallScope.LINKS_HINT)
-        .select("left_id", "right_id");
+    return comparison.pairs(rows, table, threshold).hint(Hints.LINKS).select("left_id", "right_id");
   }
 
   private void checkIds() {

@@ -4,11 +4,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.StreamSupport;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.SparkReadOptions;
+import org.apache.iceberg.spark.SparkSchemaUtil;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.SnapshotUtil;
@@ -45,13 +48,15 @@ public final class History {
     }
     return plan instanceof DataSourceV2Relation relation
             && relation.table() instanceof SparkTable iceberg
-            && !relation
-                .identifier()
-                .get()
-                .name()
-                .matches("(branch|tag|snapshot_id|at_timestamp)_.*")
+            && !selectsVersion(relation.identifier().get().name(), iceberg.table())
         ? Optional.of(new History(spark, name, iceberg.table()))
         : Optional.empty();
+  }
+
+  /** Whether the last part of a name is a branch or the like, and not the table's own name. */
+  private static boolean selectsVersion(String last, Table table) {
+    return last.matches("(branch|tag|snapshot_id|at_timestamp)_.*")
+        && !table.name().endsWith("." + last);
   }
 
   public static History require(SparkSession spark, String name, String purpose) {
@@ -80,7 +85,10 @@ public final class History {
     List<Column> columns = new ArrayList<>();
     for (Types.NestedField field : table.schema().columns()) {
       String earlier = then.findColumnName(field.fieldId());
-      Column value = earlier != null ? Comparison.named(earlier) : functions.lit(null);
+      Column value =
+          earlier != null
+              ? Comparison.named(earlier)
+              : functions.lit(null).cast(SparkSchemaUtil.convert(field.type()));
       columns.add(value.as(field.name()));
     }
     return spark
@@ -93,8 +101,17 @@ public final class History {
   /** The snapshot that a tag, a branch or an id stands for. */
   public Optional<Snapshot> find(String reference) {
     Snapshot snapshot = table.snapshot(reference);
-    Long id = org.apache.iceberg.relocated.com.google.common.primitives.Longs.tryParse(reference);
-    return Optional.ofNullable(snapshot == null && id != null ? table.snapshot(id) : snapshot);
+    return Optional.ofNullable(
+        snapshot != null ? snapshot : table.snapshot(NumberUtils.toLong(reference, -1)));
+  }
+
+  /** Whether no commit but compaction has come after a snapshot of another table. */
+  public boolean unchangedSince(Snapshot other) {
+    return StreamSupport.stream(SnapshotUtil.currentAncestors(table).spliterator(), false)
+        .noneMatch(
+            own ->
+                own.timestampMillis() > other.timestampMillis()
+                    && !own.operation().equals(DataOperations.REPLACE));
   }
 
   /** The rows added after a snapshot. Refuses if anything but appends and compaction came after. */

@@ -49,7 +49,10 @@ public final class IndexAudit implements Serializable {
   public static IndexAudit of(Dataset<Row> table, StructField field, TensorColumn column) {
     DataType type = field.dataType();
     return table
-        .select(Comparison.named(field.name()), table.metadataColumn("_file"))
+        .select(
+            Comparison.named(field.name()),
+            table.metadataColumn("_file"),
+            table.metadataColumn("_pos"))
         .queryExecution()
         .toRdd()
         .toJavaRDD()
@@ -69,6 +72,10 @@ public final class IndexAudit implements Serializable {
               ? null
               : audit.examine(
                   row.getStruct(0, TensorColumn.STRUCT.length()), reader, column, hasher);
+      if (fault == Fault.MALFORMED && !audit.rows.containsKey(fault)) {
+        audit.firstError +=
+            ", where _file = '%s' and _pos = %s".formatted(row.getString(1), row.getLong(2));
+      }
       if (fault != null) {
         audit.rows.merge(fault, 1L, Long::sum);
         audit.files.computeIfAbsent(fault, unused -> new HashSet<>()).add(row.getString(1));

@@ -1,6 +1,7 @@
 package io.tensorberg.spark.jobs;
 
-import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.call_function;
+import static org.apache.spark.sql.functions.lit;
 
 import io.tensorberg.join.Block;
 import io.tensorberg.join.BlockJoin;
@@ -18,12 +19,16 @@ import io.tensorberg.tensor.TensorType;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
+import org.jspecify.annotations.Nullable;
 
 /** Samples of one table, and what they show of a self-join at one threshold. */
 public final class Tuning {
@@ -36,6 +41,10 @@ public final class Tuning {
 
   public final long rows;
   public final Metric metric;
+
+  /** The type of the column, or for arrays the default one. */
+  public final TensorType type;
+
   public final int probes;
   public final double expectedPairs;
   private final double radius;
@@ -46,20 +55,30 @@ public final class Tuning {
   /** What joining the sample with itself in one mode took, and found. */
   public record Trial(double seconds, long pairs) {}
 
-  public Tuning(Dataset<Row> table, Comparison comparison, TensorType type, double threshold) {
-    metric = Objects.requireNonNullElse(comparison.metric(), type.metric());
-    radius = Math.nextDown(threshold);
-    Dataset<Row> all = comparison.side(table, "right").where(col("right_vector").isNotNull());
+  public Tuning(Dataset<Row> table, StructField vector, @Nullable Metric chosen, double threshold) {
+    Optional<TensorType> declared = TensorColumn.of(vector.dataType()).map(TensorColumn::type);
+    metric = chosen != null ? chosen : declared.map(TensorType::metric).orElse(Metric.EUCLIDEAN);
+    radius = Comparison.radius(threshold);
+    Column column = Comparison.named(vector.name());
+    Dataset<Row> all =
+        table
+            .where(column.isNotNull())
+            .select(
+                (declared.isPresent() ? column : call_function("array_to_tensor", column))
+                    .as("right_vector"));
     rows = all.count();
     Dataset<Row> probed =
         all.sample(Math.min(1, (double) PROBES / Math.max(1, rows)), 1)
-            .toDF("left_id", "left_vector")
+            .toDF("left_vector")
             .localCheckpoint();
-    List<List<Tensor>> probeRows = collect(probed.select("left_vector"));
+    List<List<Tensor>> probeRows = collect(probed);
     probes = probeRows.size();
     if (probes < 2) {
       throw new IllegalArgumentException("The table needs at least two vectors to be tuned");
     }
+    type =
+        declared.orElseGet(
+            () -> TensorType.parse("tensor(dim=" + probeRows.get(0).get(0).dim() + ")"));
     rowBytes = probeRows.stream().mapToLong(row -> row.get(0).heapBytes()).average().orElseThrow();
     double wanted = Math.min(SAMPLE_ROWS, SAMPLE_BYTES / rowBytes);
     sample =
@@ -70,19 +89,18 @@ public final class Tuning {
     Collections.shuffle(sample, new Random(3));
 
     // The probes meet the whole table, as near pairs are too rare to be found within a sample.
-    Dataset<Row> pairs =
-        probed
-            .join(
-                all,
-                comparison.distance().lt(threshold).and(col("left_id").notEqual(col("right_id"))))
-            .hint("recall", "1");
-    long count = pairs.count();
+    Column distance = Comparison.distance(metric);
+    Dataset<Row> pairs = probed.join(all, distance.leq(radius)).hint("recall", "1");
+    Row counts = pairs.agg(functions.count(lit(1)), functions.count_if(distance.equalTo(0))).head();
+    // Each probe has also met itself, which is one of the pairs at distance 0.
+    long selves =
+        probeRows.stream().filter(row -> metric.distance(row.get(0), row.get(0)) == 0).count();
+    long count = counts.getLong(0) - selves;
     expectedPairs = count / 2.0 * rows / probes;
-    near =
-        collect(
-            pairs
-                .select("left_vector", "right_vector")
-                .sample(Math.min(1, NEAR_PAIRS / (count + 1.0)), 4));
+    double share = Math.min(1, NEAR_PAIRS / (count + 1.0));
+    double copies = 1 - (double) selves / Math.max(1, counts.getLong(1));
+    Column chance = functions.when(distance.equalTo(0), share * copies).otherwise(share);
+    near = collect(pairs.where(functions.rand(4).lt(chance)));
   }
 
   private static List<List<Tensor>> collect(Dataset<Row> vectors) {

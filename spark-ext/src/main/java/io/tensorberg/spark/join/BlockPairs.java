@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  * past it, block by block. The smaller side is held, or in a NEAREST join the queries.
  */
 final class BlockPairs {
-  
 
   private final JoinWork work;
   private final Iterator<Tile> tiles;
@@ -24,14 +23,14 @@ final class BlockPairs {
   private final Reservation streamedMemory = new Reservation(TaskContext.get(), 1.5);
   private @Nullable Walk walk;
   private Loaded held;
- private Loaded streamed;
+  private Loaded streamed;
 
   BlockPairs(JoinWork work, List<Tile> tiles, PartReader.Source left, PartReader.Source right) {
     this.work = work;
     this.tiles = tiles.iterator();
     held = new Loaded(work.spec(), true);
- streamed = held;
- leftSource = left;
+    streamed = held;
+    leftSource = left;
     rightSource = right;
     leftSplitter = work.left().new Splitter();
     rightSplitter = work.spec().self() ? leftSplitter : work.right().new Splitter();
@@ -59,7 +58,7 @@ final class BlockPairs {
 
   /** Moves to the next held block, which may be in the next tile. */
   boolean nextHeld() {
-    
+
     while (true) {
       held = new Loaded(work.spec(), true);
       streamed = held;

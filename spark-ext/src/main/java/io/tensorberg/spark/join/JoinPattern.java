@@ -1,15 +1,15 @@
 package io.tensorberg.spark.join;
 
-import io.tensorberg.tensor.Metric;
-import io.tensorberg.spark.expr.TensorDot;
-import io.tensorberg.spark.expr.TensorMeasure;
 import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.Nearest;
 import io.tensorberg.spark.expr.TensorDistance;
+import io.tensorberg.spark.expr.TensorDot;
+import io.tensorberg.spark.expr.TensorMeasure;
 import io.tensorberg.spark.expr.Threshold;
+import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.TensorType;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
 import org.apache.spark.sql.catalyst.plans.ExistenceJoin;
@@ -49,7 +50,6 @@ record JoinPattern(
     Nearest.@Nullable Clause nearest,
     JoinSide left,
     JoinSide right) {
-  private static final Recall DEFAULT_APPROX = new Recall(0.95, false);
 
   static Optional<JoinPattern> of(Join join) {
     Expression condition = Scala.optional(join.condition()).orElse(null);
@@ -66,7 +66,9 @@ record JoinPattern(
           .filter(distance -> asWritten && hasQueries(join.left()))
           .flatMap(distance -> of(join, distance, everything, nearest.clause()));
     }
-    return Threshold.in(condition).flatMap(found -> of(join, found.distance(), found.bound(), null).stream()).findFirst();
+    return Threshold.in(condition)
+        .flatMap(found -> of(join, found.distance(), found.bound(), null).stream())
+        .findFirst();
   }
 
   private static Optional<JoinPattern> of(
@@ -84,10 +86,27 @@ record JoinPattern(
             .toList();
     return Optional.of(
         new JoinPattern(
-            distance, bound,
+            distance,
+            bound,
             nearest,
-            new JoinSide(join.left(), vectors.get(0), keys.stream().map(k -> k.get(0)).toList()),
-            new JoinSide(join.right(), vectors.get(1), keys.stream().map(k -> k.get(1)).toList())));
+            new JoinSide(
+                join.left(),
+                vectors.get(0),
+                keys.stream().map(k -> k.get(0)).toList(),
+                guards(join, distance, join.left())),
+            new JoinSide(
+                join.right(),
+                vectors.get(1),
+                keys.stream().map(k -> k.get(1)).toList(),
+                guards(join, distance, join.right()))));
+  }
+
+  /** The terms before the distance that are of one side alone, which an outer join leaves there. */
+  private static List<Expression> guards(Join join, TensorMeasure distance, LogicalPlan side) {
+    return Trees.conjuncts(join.condition().get()).stream()
+        .takeWhile(term -> !term.exists(distance::sameValue))
+        .filter(term -> isOf(term, side) && !term.exists(SubqueryExpression.class::isInstance))
+        .toList();
   }
 
   private static boolean isSupported(JoinType type) {
@@ -118,7 +137,9 @@ record JoinPattern(
         && Double.isFinite(value)) {
       return rankedBy(difference.right(), !descending);
     }
-    return score instanceof TensorMeasure measure && descending == (measure instanceof TensorDot) ? measure : null;
+    return score instanceof TensorMeasure measure && descending == (measure instanceof TensorDot)
+        ? measure
+        : null;
   }
 
   /** A binary expression's two arguments, the left side's first, if each is of one side alone. */
@@ -143,10 +164,7 @@ record JoinPattern(
   }
 
   Recall recall() {
-    if (nearest == null) {
-      return distance.recall().orElse(Recall.EXACT);
-    }
-    return nearest.approximate() ? distance.unguardedRecall().orElse(DEFAULT_APPROX) : Recall.EXACT;
+    return nearest == null || nearest.approximate() ? distance.recall() : Recall.EXACT;
   }
 
   /** The hash function that the sides share. In 'same-key' mode one side may lend its own. */

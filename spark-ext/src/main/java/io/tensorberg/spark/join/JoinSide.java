@@ -2,7 +2,6 @@ package io.tensorberg.spark.join;
 
 import io.tensorberg.plan.Piece;
 import io.tensorberg.spark.catalyst.Scala;
-import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.scan.Layout;
 import io.tensorberg.spark.scan.Scans;
 import io.tensorberg.spark.type.TensorColumn;
@@ -13,12 +12,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.If;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
-import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -27,27 +26,14 @@ import org.apache.spark.sql.catalyst.plans.logical.Range;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.View;
-import org.apache.spark.sql.catalyst.plans.physical.HashPartitioning;
-import org.apache.spark.sql.execution.PlanLater;
-import org.apache.spark.sql.execution.SortExec;
-import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.adaptive.LogicalQueryStage;
-import org.apache.spark.sql.execution.adaptive.ShuffleQueryStageExec;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2ScanRelation;
 import org.apache.spark.sql.execution.exchange.Exchange;
-import org.apache.spark.sql.execution.exchange.REPARTITION_BY_COL$;
-import org.apache.spark.sql.execution.exchange.REPARTITION_BY_NUM$;
-import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
-import org.apache.spark.sql.execution.exchange.ShuffleOrigin;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.VariantType;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 import scala.collection.immutable.Seq;
 
 /**
@@ -55,13 +41,15 @@ import scala.collection.immutable.Seq;
  * in the same order every time, and cheaply. Scans do. Anything else is first put in an exchange.
  */
 final class JoinSide {
-  private static final double ROW_BYTES = 256;
 
   final LogicalPlan plan;
   final Expression vector;
   final List<Expression> keys;
+  private final List<Expression> guards;
 
-  JoinSide(LogicalPlan plan, Expression vector, List<Expression> keys) {
+  /** A row that fails one of the guards has no partner, and its vector is never looked at. */
+  JoinSide(LogicalPlan plan, Expression vector, List<Expression> keys, List<Expression> guards) {
+    this.guards = guards;
     this.plan = plan;
     this.vector = vector;
     this.keys = keys;
@@ -69,7 +57,13 @@ final class JoinSide {
 
   /** The vector, and then the equality keys. */
   Seq<Expression> expressions() {
-    return Scala.seq(Stream.concat(Stream.of(vector), keys.stream()));
+    Expression guarded =
+        guards.stream()
+            .reduce(And::new)
+            .<Expression>map(
+                guard -> new If(guard, vector, Literal.create(null, vector.dataType())))
+            .orElse(vector);
+    return Scala.seq(Stream.concat(Stream.of(guarded), keys.stream()));
   }
 
   @Nullable TensorType type() {
@@ -170,47 +164,8 @@ final class JoinSide {
     double bytes = statistics.sizeInBytes().toDouble();
     double rows =
         statistics.rowCount().isDefined() ? statistics.rowCount().get().toDouble() : bytes / 32;
-    return new JoinSpec.Size(rows, 2 * bytes + rows * ROW_BYTES, statistics.isRuntime());
-  }
-
-  /**
-   * This side behind an exchange, in an order that its rows alone decide.
-   *
-   * @param byKeys whether equal keys must meet, in exactly the configured number of partitions
-   */
-  SparkPlan exchanged(boolean byKeys) {
-    List<Expression> columns = new ArrayList<>();
-    Scala.<Attribute>stream(plan.output()).map(JoinSide::hashable).forEach(columns::add);
-    // A hash skips NULLs, and would not tell (NULL, 1) from (1, NULL).
-    Scala.<Attribute>stream(plan.output()).map(IsNull::new).forEach(columns::add);
-    Expression rowHash = new XxHash64(Scala.seq(columns), 1L);
-    // Spark would drop an exchange on the bare keys above a join on them, and might then replan
-    // that
-    // join into one with other partitions.
-    Expression spread = byKeys ? new XxHash64(Scala.seq(keys), 2L) : rowHash;
-    HashPartitioning partitioning =
-        new HashPartitioning(Scala.seqOf(spread), SQLConf.get().numShufflePartitions());
-    SparkPlan source = new PlanLater(plan);
-    // Adaptive execution plans again around an exchange that has run.
-    boolean done =
-        plan instanceof LogicalQueryStage stage
-            && stage.physicalPlan() instanceof ShuffleQueryStageExec shuffle
-            && (!byKeys
-                || (shuffle.shuffle().shuffleOrigin().equals(REPARTITION_BY_NUM$.MODULE$)
-                    && shuffle.outputPartitioning() instanceof HashPartitioning actual
-                    && actual.semanticEquals(partitioning)));
-    if (!done) {
-      ShuffleOrigin origin = byKeys ? REPARTITION_BY_NUM$.MODULE$ : REPARTITION_BY_COL$.MODULE$;
-      source = new ShuffleExchangeExec(partitioning, source, origin, Option.empty());
-      source.setLogicalLink(plan);
-    }
-    return new SortExec(Scala.seqOf(Trees.ascending(rowHash)), false, source, 0);
-  }
-
-  private static Expression hashable(Attribute column) {
-    return column.dataType().existsRecursively(VariantType.class::isInstance)
-        ? new Cast(column, DataTypes.StringType, Option.apply("UTC"))
-        : column;
+    return new JoinSpec.Size(
+        rows, 2 * bytes + rows * Layout.Pieces.ROW_BYTES, statistics.isRuntime());
   }
 
   /** Whether two sides give the same rows, with their vectors and keys in the same places. */

@@ -20,17 +20,20 @@ import org.jspecify.annotations.Nullable;
  * @param self whether both sides are the same rows, so that only the left is read
  * @param aligned whether an exchange has put equal keys in partitions of the same number
  * @param links whether enough pairs to connect the rows will do
+ * @param wholeLeftRows whether all the pairs of a left row must come from one task
  * @param details what EXPLAIN shows of the buckets and tasks
  */
 public record JoinSpec(
     JoinType type,
-    Metric metric, boolean byDot,
+    Metric metric,
+    boolean byDot,
     Recall recall,
     int neighbours,
     @Nullable TensorType hash,
     boolean self,
     boolean aligned,
     boolean links,
+    boolean wholeLeftRows,
     Size leftSize,
     Size rightSize,
     String details)
@@ -40,7 +43,19 @@ public record JoinSpec(
 
   JoinSpec withDetails(String text) {
     return new JoinSpec(
-        type, metric, byDot, recall, neighbours, hash, self, aligned, links, leftSize, rightSize, text);
+        type,
+        metric,
+        byDot,
+        recall,
+        neighbours,
+        hash,
+        self,
+        aligned,
+        links,
+        wholeLeftRows,
+        leftSize,
+        rightSize,
+        text);
   }
 
   /** Whether pairs are output, and not just the left rows that have or lack one. */

@@ -1,19 +1,14 @@
 package io.tensorberg.spark.join;
 
-import io.tensorberg.spark.expr.TensorDot;
-import io.tensorberg.lsh.Extent;
-import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Pruning;
 import io.tensorberg.plan.Piece;
-import io.tensorberg.plan.TaskPlan;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.TensorDot;
 import io.tensorberg.spark.expr.Threshold;
 import io.tensorberg.spark.scan.Scans;
-import io.tensorberg.tensor.TensorType;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -23,6 +18,7 @@ import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.LeftExistence;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.NO_BROADCAST_AND_REPLICATION$;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.ProjectExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -91,12 +87,15 @@ public final class JoinStrategy extends SparkStrategy {
     JoinSpec spec =
         new JoinSpec(
             join.joinType(),
-            pattern.metric(), pattern.distance() instanceof TensorDot, pattern.recall(),
+            pattern.metric(),
+            pattern.distance() instanceof TensorDot,
+            pattern.recall(),
             pattern.nearest() == null ? 0 : pattern.nearest().k(),
             pattern.hash(),
             pattern.nearest() == null && !filtersLeft && left.sameAs(right),
             aligned,
             pattern.distance().isForLinks() && left.keys.isEmpty(),
+            forbidsReplication(join),
             left.size(),
             right.size(),
             "");
@@ -115,8 +114,9 @@ public final class JoinStrategy extends SparkStrategy {
       double radius = Threshold.radius(pattern.bound());
       Pruning pruning = Tiling.pruning(spec, radius);
       details =
-          describe(tiling.plan(spec, pruning, leftPieces, spec.self() ? leftPieces : rightPieces))
-              + limits(pattern, pruning, leftPieces, rightPieces);
+          PlanText.describe(
+                  tiling.plan(spec, pruning, leftPieces, spec.self() ? leftPieces : rightPieces))
+              + PlanText.limits(pattern, pruning, leftPieces, rightPieces);
     }
 
     Expression condition =
@@ -131,50 +131,21 @@ public final class JoinStrategy extends SparkStrategy {
         condition,
         distance,
         Scala.seq(output),
-        leftScan == null || aligned ? left.exchanged(aligned) : planLater(leftScan),
-        rightScan == null || aligned ? right.exchanged(aligned) : planLater(rightScan));
+        leftScan == null || aligned ? Exchanged.of(left, aligned) : planLater(leftScan),
+        rightScan == null || aligned ? Exchanged.of(right, aligned) : planLater(rightScan));
+  }
+
+  /** MERGE finds a target row that has two partners only if one task sees both. */
+  private static boolean forbidsReplication(Join join) {
+    return Scala.optional(join.hint().leftHint())
+        .flatMap(hint -> Scala.optional(hint.strategy()))
+        .filter(NO_BROADCAST_AND_REPLICATION$.MODULE$::equals)
+        .isPresent();
   }
 
   private static double bytes(JoinSide side, @Nullable List<Piece> pieces) {
     return pieces == null
         ? side.size().bytes()
         : (double) pieces.stream().mapToLong(Piece::bytes).sum();
-  }
-
-  private static String describe(TaskPlan plan) {
-    return String.format(
-        Locale.ROOT,
-        "bucketPairs=%d/%d, tasks=%d, readFactor=%.1f",
-        plan.bucketPairs().kept(),
-        plan.bucketPairs().all(),
-        plan.tasks().size(),
-        plan.readFactor());
-  }
-
-  /** Why the stored index prunes less than it might, if there is a reason. */
-  private static String limits(
-      JoinPattern pattern, Pruning pruning, List<Piece> left, List<Piece> right) {
-    TensorType hash = pattern.hash();
-    List<Extent> extents =
-        Stream.concat(left.stream(), right.stream())
-            .map(Piece::extent)
-            .filter(extent -> !Extent.EMPTY.equals(extent))
-            .toList();
-    if (pattern.nearest() != null) {
-      return "";
-    } else if (pattern.left().type() == null || pattern.right().type() == null) {
-      return ", buckets not used: a side is not a tensor column";
-    } else if (hash == null) {
-      return ", buckets not used: the hash functions differ";
-    } else if (!pruning.usesKeys()) {
-      return ", buckets not used: %s keys give no bound for %s at this recall"
-          .formatted(hash.family(), pattern.metric());
-    } else if (extents.stream()
-        .anyMatch(extent -> extent == null || extent.hashId() != Hasher.id(hash))) {
-      return ", buckets partly used: some files lack keys or their statistics";
-    }
-    return extents.stream().map(Extent::buckets).distinct().count() > 1
-        ? ", buckets partly used: the bucket counts differ"
-        : "";
   }
 }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** A block of one side's rows in a task's memory. */
 final class Loaded {
   private static final long ROW_OVERHEAD = 96;
- private static final long NEIGHBOUR_BYTES = 128;
+  private static final long NEIGHBOUR_BYTES = 128;
 
   final List<UnsafeRow> rows = new ArrayList<>();
 
@@ -22,8 +22,8 @@ final class Loaded {
   private final LongArrayList keys = new LongArrayList();
   private final LongArrayList places = new LongArrayList();
   private final boolean keepsNulls;
- private final long extraPerRow;
- private final boolean copiesVectors;
+  private final long extraPerRow;
+  private final boolean copiesVectors;
   private long bytes;
   private @Nullable Block block;
 
@@ -46,8 +46,8 @@ final class Loaded {
     keys.add(key);
     places.add(place);
     bytes += Block.footprint(vector) + row.getSizeInBytes() + ROW_OVERHEAD + extraPerRow;
- bytes += copiesVectors ? vector.heapBytes() : 0;
- }
+    bytes += copiesVectors ? vector.heapBytes() : 0;
+  }
 
   void addWithoutVector(UnsafeRow row) {
     if (keepsNulls) {

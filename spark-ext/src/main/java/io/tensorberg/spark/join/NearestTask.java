@@ -40,7 +40,7 @@ final class NearestTask extends RowStream {
         Neighbours.Neighbour<UnsafeRow> neighbour = neighbours.next();
         work.metrics().matches().add(1L);
         double score = work.spec().byDot() ? -neighbour.distance() : neighbour.distance();
- if (output.accepts(queries.get(query), neighbour.row(), score)) {
+        if (output.accepts(queries.get(query), neighbour.row(), score)) {
           return output.pair();
         }
       } else if (found != null && query + 1 < queries.size()) {

@@ -1,16 +1,19 @@
 package io.tensorberg.spark.join;
 
 import io.tensorberg.join.BlockJoin;
-import io.tensorberg.tensor.TensorType;
 import io.tensorberg.lsh.Extent;
 import io.tensorberg.lsh.Pruning;
 import io.tensorberg.plan.Piece;
 import io.tensorberg.plan.TaskPlan;
+import io.tensorberg.plan.TaskPlan.Trait;
 import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.scan.PiecePartition;
+import io.tensorberg.tensor.TensorType;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.Partition;
 import org.apache.spark.SparkContext;
 import org.apache.spark.rdd.RDD;
@@ -57,13 +60,23 @@ final class Tiling {
   }
 
   TaskPlan plan(JoinSpec spec, Pruning pruning, List<Piece> left, List<Piece> right) {
+    Set<Trait> traits = EnumSet.noneOf(Trait.class);
+    if (!Settings.SPLIT.get().orElse(true)) {
+      traits.add(Trait.WHOLE_BUCKETS);
+    }
+    if (spec.wholeLeftRows()) {
+      traits.add(Trait.WHOLE_LEFT_ROWS);
+    }
+    if (spec.recall().sameKey() || spec.aligned()) {
+      traits.add(Trait.KEYED);
+    }
+    if (isSparse(spec)) {
+      traits.add(Trait.SPARSE);
+    }
+    int slots = Math.max(1, context.defaultParallelism());
     TaskPlan.Limits limits =
-        new TaskPlan.Limits(
-            Math.max(1, context.defaultParallelism()),
-            Settings.MIN_TASKS.get().orElse(1),
-            taskMemory(),
-            Settings.SPLIT.get().orElse(true),
-            spec.recall().sameKey() || spec.aligned(), isSparse(spec)); return TaskPlan.of(left, right, pruning, limits);
+        new TaskPlan.Limits(slots, Settings.MIN_TASKS.get().orElse(1), taskMemory(), traits);
+    return TaskPlan.of(left, right, pruning, limits);
   }
 
   private static boolean isSparse(JoinSpec spec) {

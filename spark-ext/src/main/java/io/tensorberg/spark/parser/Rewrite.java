@@ -49,10 +49,17 @@ final class Rewrite {
     if (tokens.is(t + 3, "=") && tokens.is(t - 1, "<", ":")) {
       throw error(tokens.start(t), "A tensor must be a top-level column, not part of another type");
     }
+    if (tokens.is(0, "alter")
+        && tokens.is(t - 1, "type")
+        && !tokens.is(t - 2, "(", ",", "column", "columns")) {
+      throw error(
+          tokens.start(t),
+          "A column cannot change its type to a tensor. Add a tensor column, and UPDATE it from this one");
+    }
     boolean afterName =
         NAME.matcher(tokens.text(t - 1)).matches()
             && (tokens.is(t - 1, "as") || tokens.is(t - 2, "(", ",", "column", "columns"));
-    return afterName && !tokens.is(t - 1, "select", "with");
+    return tokens.is(t - 1, "::") || (afterName && !tokens.is(t - 1, "select", "with"));
   }
 
   private void type(int t) {

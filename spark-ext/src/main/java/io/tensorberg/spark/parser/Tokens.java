@@ -13,6 +13,7 @@ public final class Tokens {
   private final String text;
   private final List<Token> tokens = new ArrayList<>();
   private final int[] offsets;
+  private final boolean endsInComment;
 
   public Tokens(String text) {
     this.text = text;
@@ -23,11 +24,17 @@ public final class Tokens {
         tokens.add(token);
       }
     }
+    endsInComment = lexer.has_unclosed_bracketed_comment;
     // The lexer counts code points, and strings count chars.
     offsets = new int[text.codePointCount(0, text.length()) + 1];
     for (int i = 1; i < offsets.length; i++) {
       offsets[i] = text.offsetByCodePoints(offsets[i - 1], 1);
     }
+  }
+
+  /** Whether a comment is opened and never closed. */
+  public boolean endsInComment() {
+    return endsInComment;
   }
 
   public int size() {

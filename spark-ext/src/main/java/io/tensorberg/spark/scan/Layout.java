@@ -51,7 +51,8 @@ public sealed interface Layout {
     /** More than compression and the join's own structures usually add to a file's size. */
     private static final long EXPANSION = 16;
 
-    private static final long ROW_BYTES = 256;
+    /** What a row takes in a task beyond its values. */
+    public static final long ROW_BYTES = 256;
 
     Map<FileScanTask, Piece> cut(Scan scan) {
       List<FileScanTask> files = IcebergInternals.get().tasks(scan);

@@ -69,7 +69,7 @@ public final class ScanStrategy extends SparkStrategy {
     }
     Tensor query = new TensorReader(constant.dataType()).read(constant.eval(null));
     double radius = Threshold.radius(threshold.bound());
-    Recall recall = distance.recall().orElse(Recall.EXACT);
+    Recall recall = distance.recall();
     return Scala.<Attribute>stream(relation.output())
         .filter(vector::semanticEquals)
         .flatMap(

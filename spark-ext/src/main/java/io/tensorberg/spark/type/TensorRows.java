@@ -27,12 +27,16 @@ public final class TensorRows {
     Tensor stored = type.storage().apply(tensor);
     Object[] fields = value(stored);
     long key = hasher.key(stored);
-    fields[4] = key;
-    fields[5] = hasher.bucket(key, column.buckets());
-    fields[6] = stored.norm();
-    fields[7] = TensorColumn.VERSION;
-    fields[8] = Hasher.id(type);
-    fields[9] = column.buckets();
+    // The index follows the four fields of the value, in the order of TensorColumn.STRUCT.
+    Object[] index = {
+      key,
+      hasher.bucket(key, column.buckets()),
+      stored.norm(),
+      TensorColumn.VERSION,
+      Hasher.id(type),
+      column.buckets()
+    };
+    System.arraycopy(index, 0, fields, fields.length - index.length, index.length);
     return new GenericInternalRow(fields);
   }
 

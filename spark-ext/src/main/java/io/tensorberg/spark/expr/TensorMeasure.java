@@ -1,0 +1,110 @@
+package io.tensorberg.spark.expr;
+
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.catalyst.Scala;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Objects;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A symmetric function of two vectors that a join can run on. It also carries what analysis learns
+ * about where it stands.
+ */
+public abstract sealed class TensorMeasure extends TensorExpression
+    permits TensorDistance, TensorDot {
+  private static final long serialVersionUID = 1L;
+
+  final Scope scope;
+
+  record Scope(@Nullable Recall hint, boolean guarded, boolean links) implements Serializable {
+    static final Scope NONE = new Scope(null, false, false);
+  }
+
+  TensorMeasure(List<Expression> vectors, Scope scope) {
+    super(vectors);
+    this.scope = scope;
+  }
+
+  abstract TensorMeasure with(List<Expression> vectors, Scope other);
+
+  /** Whether another is the same function, whatever its arguments. */
+  abstract boolean sameFunction(TensorMeasure other);
+
+  @Override
+  protected final Expression with(List<Expression> vectors) {
+    return with(vectors, scope);
+  }
+
+  private TensorMeasure in(Scope other) {
+    return with(Scala.list(children()), other);
+  }
+
+  /** The hint of the innermost query wins. */
+  public final TensorMeasure withHint(Recall recall) {
+    return scope.hint != null ? this : in(new Scope(recall, scope.guarded, scope.links));
+  }
+
+  /** Marks a place where a missed pair would become a false row. The setting cannot reach it. */
+  public final TensorMeasure guard() {
+    return in(new Scope(scope.hint, true, scope.links));
+  }
+
+  /** Lets a join leave out the pairs whose rows are connected by other pairs. */
+  public final TensorMeasure forLinks() {
+    return in(new Scope(scope.hint, scope.guarded, true));
+  }
+
+  public final boolean isForLinks() {
+    return scope.links;
+  }
+
+  /** The same with its recall fixed: the hint's, or else one that is given. */
+  public final TensorMeasure bound(Recall unhinted) {
+    return in(new Scope(Objects.requireNonNullElse(scope.hint, unhinted), false, scope.links));
+  }
+
+  public final Recall recall() {
+    return Objects.requireNonNullElse(scope.hint, Recall.EXACT);
+  }
+
+  public final boolean isGuarded() {
+    return scope.guarded;
+  }
+
+  /** Whether two always have the same value. */
+  public final boolean sameValue(Expression other) {
+    return other instanceof TensorMeasure that
+        && sameFunction(that)
+        && (hasArguments(that.child(0), that.child(1))
+            || hasArguments(that.child(1), that.child(0)));
+  }
+
+  private boolean hasArguments(Expression first, Expression second) {
+    return child(0).semanticEquals(first) && child(1).semanticEquals(second);
+  }
+
+  /** Replaces this with its known value, wherever it occurs in an expression. */
+  public final Expression reuseIn(Expression within, Expression value) {
+    return within.transformDown(Scala.total(e -> sameValue(e) ? value : e));
+  }
+
+  /** Whether padding either side of an outer join with NULLs makes this NULL. */
+  public final boolean isOfColumns() {
+    return child(0) instanceof Attribute && child(1) instanceof Attribute;
+  }
+
+  @Override
+  final Parameter parameter(int index) {
+    return Parameter.TENSOR;
+  }
+
+  @Override
+  public final DataType dataType() {
+    return DataTypes.DoubleType;
+  }
+}
