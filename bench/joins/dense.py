@@ -1,14 +1,13 @@
 """Dense joins and nearest neighbours, beside NumPy, Faiss and DuckDB."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import peers
 import workloads
 from lake import Lake, join
-from results import Pairs, recall, verify
+from results import Pairs, encode, recall, verify
 from workloads import Dense
 
 
@@ -79,14 +78,17 @@ def nearest(lake: Lake) -> None:
 
 def large(lake: Lake) -> None:
     """A tenth of the rows and then all of them, to show how time grows in each mode."""
-    for rows in (300, 3000) if lake.suite.quick else (100_000, 1_000_000):
+    small, whole = (300, 3000) if lake.suite.quick else (100_000, 1_000_000)
+    for rows in (small, whole):
         work = workloads.planted(rows)
         job, tables = f"{rows:,} x {rows:,} x 128", lake.load(work, buckets=8)
-        result, truth = lake.pairs(job, "Tensorberg, recall 1", join(tables, work.threshold), once=rows > 500_000)
-        # Brute force over all the queries would take an hour.
-        result.recall = verify(truth[truth >> 32 < 1000], peers.truth(replace(work, queries=work.queries[:1000])), 1)
-        result.note = f"{len(truth):,} pairs; {lake.reads()}"
-        result, found = lake.pairs(
-            job, "Tensorberg, recall 0.95", join(tables, work.threshold, 0.95), once=rows > 500_000
-        )
+        # Random directions in so many dimensions are never near, so the planted pairs are the only ones.
+        truth = encode(np.arange(0, rows, 10), np.arange(0, rows, 10))
+        warm = 2 if rows == small else 0
+        result, found = lake.pairs(job, "Tensorberg, recall 0.95", join(tables, work.threshold, 0.95), warm=warm)
         result.recall, result.note = verify(found, truth, 0.95), lake.reads()
+        # All the pairs of a million rows take up to half an hour.
+        query = join(tables, work.threshold, also=f"AND a.id < {small}")
+        result, found = lake.pairs(job, "Tensorberg, recall 1", query, warm=warm // 2)
+        result.share, result.recall = small / rows, verify(found, truth[truth >> 32 < small], 1)
+        result.note = lake.reads()

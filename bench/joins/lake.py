@@ -93,7 +93,7 @@ class Lake:
         tasks = len(self.task_seconds())
         return f"{tasks} tasks read {rows:,} rows, and each held about {peak / tasks / 1e6:,.0f} MB"
 
-    def pairs(self, job: str, engine: str, query: str, *, once: bool = False) -> tuple[Result, Pairs]:
+    def pairs(self, job: str, engine: str, query: str, *, warm: int | None = None) -> tuple[Result, Pairs]:
         """Times a query of two id columns, from its text to its rows in Python."""
         before = self.shuffled()
 
@@ -101,7 +101,7 @@ class Lake:
             self._latest = self.spark.sql(query)
             return self._latest.toArrow()
 
-        result, rows = self.suite.measure(job, engine, run, warm=0 if once else None, process=self.pid)
+        result, rows = self.suite.measure(job, engine, run, warm=warm, process=self.pid)
         result.shuffle_bytes = (self.shuffled() - before) // (1 + len(result.seconds))
         return result, encode(rows[0].to_numpy(), rows[1].to_numpy())
 

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from results import Result
+from results import Result, Suite
 
 HEADER = (
     "| Job | Engine | Seconds (range) | First run | Ratio | Recall | Shuffle MB | Peak MB | Note |\n"
@@ -33,10 +33,10 @@ def _line(result: Result, base: Result) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def table(results: list[Result]) -> str:
+def table(suite: Suite) -> str:
     """Each ratio is a line's time over that of the first line of its job."""
-    lines = [HEADER]
-    for _, group in groupby(results, lambda result: result.job):
+    lines = [f"On {suite.machine}:\n", HEADER]
+    for _, group in groupby(suite.results, lambda result: result.job):
         job = list(group)
         lines += [_line(result, job[0]) for result in job]
     return "\n".join(lines)

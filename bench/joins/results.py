@@ -1,6 +1,7 @@
 """Timing, and the record of each measurement."""
 
 import json
+import os
 import statistics
 import sys
 import time
@@ -36,6 +37,13 @@ class Result:
         return statistics.median(self.seconds or [self.first]) / self.share
 
 
+def _machine() -> str:
+    lines = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    cpu = {name.strip(): value.strip() for name, _, value in lines}
+    widest = [name for flag, name in (("avx512f", "AVX-512"), ("avx2", "AVX2")) if flag in cpu.get("flags", "").split()]
+    return " with ".join([f"{len(os.sched_getaffinity(0))} cores of {cpu.get('model name', 'a CPU')}", *widest[:1]])
+
+
 @dataclass
 class Suite:
     """The results of one run, whose times can be compared with each other."""
@@ -43,6 +51,7 @@ class Suite:
     name: str
     runs: int
     quick: bool
+    machine: str = field(default_factory=_machine)
     results: list[Result] = field(default_factory=list)
 
     def measure(
@@ -63,11 +72,12 @@ class Suite:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{self.name}.json").write_text(json.dumps([asdict(result) for result in self.results], indent=1))
+        (folder / f"{self.name}.json").write_text(json.dumps(asdict(self), indent=1))
 
 
-def load(file: Path) -> list[Result]:
-    return [Result(**fields) for fields in json.loads(file.read_text())]
+def load(file: Path) -> Suite:
+    saved = json.loads(file.read_text())
+    return Suite(**saved | {"results": [Result(**fields) for fields in saved["results"]]})
 
 
 def encode(left: NDArray[np.integer], right: NDArray[np.integer]) -> Pairs:

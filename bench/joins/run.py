@@ -10,6 +10,7 @@ import dense
 import report
 import results
 import scaling
+import shapes
 import spark_ml
 from lake import Lake
 from workloads import DATA
@@ -19,6 +20,7 @@ SUITES = {
     "exact": dense.exact,
     "approximate": dense.approximate,
     "nearest": dense.nearest,
+    "own-plans": shapes.own_plans,
     "ml-dense": spark_ml.dense,
     "ml-sets": spark_ml.sets,
     "large": dense.large,
@@ -68,7 +70,7 @@ def main() -> None:
         if arguments.publish:
             report.publish(name, report.table(saved), BENCH.parent / "docs")
         if name == "approximate":
-            report.chart(saved, (BENCH.parent / "docs" if arguments.publish else folder) / "recall-time.png")
+            report.chart(saved.results, (BENCH.parent / "docs" if arguments.publish else folder) / "recall-time.png")
 
 
 if __name__ == "__main__":

@@ -43,7 +43,8 @@ def skew(lake: Lake) -> None:
             answers.append(found)
             tasks = lake.task_seconds()
             result.recall = verify(found, answers[0], 1)
-            result.note = f"{len(tasks)} tasks, the longest {max(tasks) / statistics.median(tasks):.1f}x the median"
+            longest, median = max(tasks), statistics.median(tasks)
+            result.note = f"{len(tasks)} tasks, the longest {longest:.2f} s, {longest / median:.1f}x the median"
 
 
 def memory(lake: Lake) -> None:
@@ -65,7 +66,7 @@ def memory(lake: Lake) -> None:
             tensorberg.append(table, {"id": np.arange(rows, dtype=np.int32) + number * rows, "emb": part(number)})
         lake.spark.sql("ALTER TABLE default.big_part RENAME TO default.big")
     job = f"self-join of {parts * rows:,} x {dim} in a 1 GB heap"
-    result, found = lake.pairs(job, "Tensorberg", join(("big", "big"), 0.2, also="AND a.id < b.id"), once=True)
+    result, found = lake.pairs(job, "Tensorberg", join(("big", "big"), 0.2, also="AND a.id < b.id"), warm=0)
     # Rows of a cluster are about 1.4 apart, so the planted pairs are the only ones.
     firsts = np.arange(0, parts * rows, 100)
     result.recall, result.note = verify(found, encode(firsts, firsts + 1), 1), lake.reads()

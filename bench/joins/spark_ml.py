@@ -72,7 +72,7 @@ def dense(lake: Lake) -> None:
         )
         with lake.settings({"enabled": "false"}):
             query = join(tables, work.threshold, also="AND a.id < 100")
-            result, found = lake.pairs(job, "Spark's cross join", query, once=True)
+            result, found = lake.pairs(job, "Spark's cross join", query, warm=0)
         result.share, result.recall = 100 / len(work.queries), verify(found, truth[truth >> 32 < 100], 1)
 
         job, width = f"{job}, one hash", work.threshold / 8
