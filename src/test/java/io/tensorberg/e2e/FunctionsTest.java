@@ -142,6 +142,13 @@ class FunctionsTest {
             value(
                 "SELECT tensor_distance(s.x, array(0, 4)) FROM (SELECT struct(array(3, 0) AS x, c) AS s FROM metrics)"))
         .isEqualTo(5.0);
+    assertThat(
+            rows(
+                sql("SELECT collect_list(c) AS cs FROM metrics")
+                    .localCheckpoint()
+                    .selectExpr("explode(cs) AS v")
+                    .selectExpr("tensor_distance(v, array(0, 2))")))
+        .containsExactly("1.0");
     assertFails("SELECT tensor_distance(e, c) FROM metrics", "different metrics", "third argument");
     assertFails(
         "SELECT tensor_distance(e, array(1, 1)) FROM (SELECT e FROM metrics UNION ALL SELECT c FROM metrics)",

@@ -247,8 +247,13 @@ class JobsTest {
         "simjoin --left since_left --right since_right --threshold 0.5 --output since_pairs --overwrite --since ";
     assertThat(succeed(join + snapshot)).contains("Wrote 1 pairs");
     points("since_right", "1.3");
-    fail(join + snapshot, "since_right has also been written");
+    fail(join + snapshot, "since_right may also have grown");
     succeed(join + "done");
+    sql("ALTER TABLE since_right DROP TAG done");
+    sql(
+        "CALL system.rewrite_data_files(table => 'default.since_right', options => map('rewrite-all', 'true'))");
+    iceberg("since_right").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
+    fail(join + snapshot, "since_right may also have grown");
     assertThat(rows("SELECT left_id, right_id FROM since_pairs"))
         .containsExactly("1.1 1.3", "1.2 1", "1.2 1.3");
   }

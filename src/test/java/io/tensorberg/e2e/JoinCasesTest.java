@@ -305,7 +305,9 @@ class JoinCasesTest {
   void aConditionBeforeTheDistanceKeepsBadRowsFromIt() {
     sql(
         "CREATE TABLE dirty USING iceberg AS SELECT id, array_repeat(0.1F, int(id) * 6) AS v FROM range(4)");
-    String on = "size(x.v) = 12 AND tensor_distance(x.v, b.emb) < 2.5";
+    assertJoinAgrees(
+        "SELECT x.id FROM dirty x LEFT JOIN b ON x.id - 1 = b.c AND 1 / x.id > 0 AND tensor_distance(array(x.id), array(b.c)) < 2");
+    String on = "size(x.v) = (SELECT max(id) * 4 FROM dirty) AND tensor_distance(x.v, b.emb) < 2.5";
     assertThat(assertJoinAgrees("SELECT x.id, b.id FROM dirty x LEFT JOIN b ON " + on))
         .contains("0 null", "3 null")
         .doesNotContain("2 null");

@@ -6,9 +6,12 @@ import static io.tensorberg.e2e.Lake.plan;
 import static io.tensorberg.e2e.Lake.rows;
 import static io.tensorberg.e2e.Lake.spark;
 import static io.tensorberg.e2e.Lake.sql;
+import static io.tensorberg.e2e.Lake.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -72,9 +75,9 @@ class NearestTest {
   @Test
   void theGreatestDotProducts() {
     String query =
-        "SELECT /*+ RECALL(0.9) */ q.id, tensor_dot(d.emb, q.emb) FROM probes q LEFT JOIN line d APPROX NEAREST 2 BY %s tensor_dot(q.emb, d.emb) WHERE q.id <> 2";
+        "SELECT /*+ RECALL(0.9) */ q.id, tensor_dot(d.emb, q.emb) FROM probes q LEFT JOIN line d APPROX NEAREST 2 BY %s tensor_dot(q.emb, d.emb)";
     assertThat(assertJoinAgrees(query.formatted("SIMILARITY")))
-        .containsExactly("1 0.0", "1 0.0", "3 null");
+        .containsExactly("1 0.0", "1 0.0", "2 " + 998.0 * 500.2f, "2 " + 999.0 * 500.2f, "3 null");
     assertThat(plan(sql(query, "DISTANCE -"))).contains("metric=dot, k=2, recall=0.9");
     assertThat(
             rows(
@@ -105,5 +108,18 @@ class NearestTest {
     assertFails(from + "FULL JOIN line d EXACT NEAREST 3" + BY, "INNER or LEFT OUTER");
     spark().readStream().table("probes").createOrReplaceTempView("probe_stream");
     assertFails("SELECT 1 FROM probe_stream q JOIN line d EXACT NEAREST" + BY, "foreachBatch");
+  }
+
+  @Test
+  void wideNeighboursCountTowardsATasksMemory() {
+    sql(
+        "CREATE TABLE wide_data USING iceberg AS SELECT repeat(string(id), 5000) AS text, array(id) AS v FROM range(100, 300, 1, 1)");
+    Dataset<Row> found =
+        sql(
+            "SELECT sum(length(d.text)) FROM (SELECT array(id) AS v FROM range(0, 300, 1, 1)) q JOIN wide_data d EXACT NEAREST 3 BY DISTANCE tensor_distance(q.v, d.v)");
+    assertThat(with("join.taskMemory=6m join.split=false", () -> rows(found)))
+        .containsExactly("13500000");
+    // The 13 MB of neighbours take several blocks of queries, each of which reads the data.
+    assertThat(Lake.metric(found, "rowsRead")).isGreaterThan(300 + 4 * 200);
   }
 }

@@ -7,6 +7,8 @@ import static io.tensorberg.e2e.Lake.value;
 import static io.tensorberg.e2e.Lake.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,5 +72,28 @@ class RowChangesTest {
         });
     assertThat(rows(near)).containsExactly("1");
     assertThat(rows("SELECT id FROM changed")).containsExactly("1");
+  }
+
+  @Test
+  void anApproximateJoinRunsOnceInAChange() {
+    target("copy-on-write", "(1, 0, array(92))");
+    String near =
+        " WHERE EXISTS (SELECT /*+ RECALL(0.9) */ 1 FROM changes s WHERE tensor_distance(t.emb, s.emb) < 3)";
+    assertThat((String) value("EXPLAIN DELETE FROM changed t" + near))
+        .containsOnlyOnce("recall=0.9")
+        .doesNotContain("dynamicpruning");
+    assertThat((String) value("EXPLAIN UPDATE changed t SET label = 1" + near))
+        .contains("recall=1")
+        .doesNotContain("recall=0.9");
+  }
+
+  @Test
+  void aFrameIsCachedAtTheRecallWithWhichItWasMade() {
+    String near =
+        "SELECT b.id FROM (SELECT CAST(array(id + 202) AS tensor(dim=1)) AS emb FROM range(1)) a JOIN changes b ON tensor_distance(a.emb, b.emb) < 3";
+    Dataset<Row> frame = sql(near);
+    assertThat(rows(frame)).containsExactly("20");
+    with("recall=same-key", () -> frame.cache().count());
+    assertThat(rows(near)).containsExactly("20");
   }
 }

@@ -38,7 +38,9 @@ final class ClusterSearch {
     double products = Clusters.products(rows, count) + sampled * rows;
     double setUp = products * productNanos(space) + rows * (100 + 2.0 * space.dim);
     boolean hopeless =
-        count < 8 || sampled > queries / 4.0 || 8L * space.pairing.sink().neighbours() > rows;
+        count < 8
+            || sampled > Math.min(4 * MAX_SAMPLE, queries / 4.0)
+            || 8L * space.pairing.sink().neighbours() > rows;
     return hopeless || exact.nanos() < 2 * setUp
         ? exact
         : exact.orCheaper(method(space, count, (int) sampled, miss));
@@ -49,7 +51,8 @@ final class ClusterSearch {
   }
 
   static Method method(DenseSpace space, int clusters, int sampled, double miss) {
-    return new ClusterSearch(space, Clusters.of(space.right, clusters)).calibrated(sampled, miss);
+    return new ClusterSearch(space, Clusters.of(space.right, clusters, space.pairing.sink().poll))
+        .calibrated(sampled, miss);
   }
 
   private ClusterSearch(DenseSpace space, Clusters clusters) {
@@ -65,16 +68,18 @@ final class ClusterSearch {
     ClusterScan.Batch sample =
         scan
         .new Batch(rows, truth::radius, (q, j) -> truth.offer(q, j, space.estimate(rows[q], j)));
-    sample.sweep(Float.POSITIVE_INFINITY).finish();
-    List<Need> needs = new ArrayList<>();
+    sample.sweep(Float.POSITIVE_INFINITY).finish(space.pairing.sink().poll);
+    List<float[]> needed = new ArrayList<>();
     for (int q = 0; q < rows.length; q++) {
-      List<Neighbours.Neighbour<Integer>> nearest = truth.of(q);
-      for (Neighbours.Neighbour<Integer> neighbour : nearest) {
-        float stretch = sample.stretches[q][clusters.clusterOf[neighbour.row()]];
-        needs.add(new Need(q, stretch, 1.0 / nearest.size()));
-      }
+      int[] homes = truth.of(q).stream().mapToInt(near -> clusters.clusterOf[near.row()]).toArray();
+      needed.add(Orders.arrange(sample.stretches[q], homes));
     }
-    float limit = leastStretch(needs, rows.length, miss);
+    // Among several blocks, only the nearest few of each are left in the end.
+    int k = space.pairing.sink().neighbours();
+    float limit =
+        IntStream.iterate(1, ranks -> ranks < 2 * k, ranks -> 2 * ranks)
+            .mapToObj(ranks -> leastStretch(needed, ranks, miss))
+            .reduce(0f, Math::max);
     double products = 0;
     for (float[] stretches : sample.stretches) {
       for (int c = 0; c < stretches.length; c++) {
@@ -88,8 +93,19 @@ final class ClusterSearch {
   /**
    * Gives up the furthest neighbours while the mean loss stays within what may be missed, even with
    * one more query that loses all, and with a margin for the sample's luck.
+   *
+   * @param needed for each sampled query, the stretch to each true neighbour, nearest first
+   * @param ranks how many of those count
    */
-  private static float leastStretch(List<Need> needs, int queries, double miss) {
+  private static float leastStretch(List<float[]> needed, int ranks, double miss) {
+    int queries = needed.size();
+    List<Need> needs = new ArrayList<>();
+    for (int q = 0; q < queries; q++) {
+      int count = Math.min(ranks, needed.get(q).length);
+      for (int rank = 0; rank < count; rank++) {
+        needs.add(new Need(q, needed.get(q)[rank], 1.0 / count));
+      }
+    }
     needs.sort(Comparator.comparingDouble(need -> -need.stretch));
     double[] losses = new double[queries];
     double sum = 1;

@@ -19,14 +19,14 @@ final class Clusters {
   private final float[] halves;
 
   /** Makes at most {@code count} clusters, of points of which there are at least as many. */
-  static Clusters of(DenseSpace.Points points, int count) {
+  static Clusters of(DenseSpace.Points points, int count, Runnable poll) {
     float[][] sample = points.points(Orders.sample(points.size(), SAMPLED_PER_CLUSTER * count, 8));
     float[][] centres =
         Arrays.stream(Orders.sample(sample.length, count, 9))
             .mapToObj(i -> sample[i])
             .toArray(float[][]::new);
     for (int round = 0; round < ROUNDS; round++) {
-      centres = means(sample, centres);
+      centres = means(sample, centres, poll);
     }
     return new Clusters(points, centres);
   }
@@ -54,7 +54,7 @@ final class Clusters {
   }
 
   /** The mean of the points nearest to each centre. A centre without any stays. */
-  private static float[][] means(float[][] sample, float[][] centres) {
+  private static float[][] means(float[][] sample, float[][] centres, Runnable poll) {
     float[] halves = halves(centres);
     float[][] means = new float[centres.length][centres[0].length];
     int[] counts = new int[centres.length];
@@ -62,6 +62,7 @@ final class Clusters {
         sample,
         centres,
         (products, i) -> {
+          poll.run();
           int c = nearest(products, halves);
           float weight = 1f / ++counts[c];
           float[] mean = means[c];

@@ -154,6 +154,7 @@ final class DenseSpace {
       float[][] tile = new float[Kernels.TILE_ROWS][KERNELS.panelWidth()];
       float[][] products = new float[batch.length][panels.length * KERNELS.panelWidth()];
       for (int first = 0; first < size(); first += batch.length) {
+        pairing.sink().poll.run();
         int count = Math.min(batch.length, size() - first);
         for (int r = 0; r < count; r++) {
           point(first + r, batch[r]);

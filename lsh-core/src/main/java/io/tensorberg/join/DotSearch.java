@@ -27,6 +27,7 @@ final class DotSearch extends Sink {
     this.left = left;
     this.right = right;
     this.search = search;
+    poll = search.poll;
     norms = Arrays.stream(left.rows).mapToDouble(Tensor::norm).toArray();
     longest = Arrays.stream(right.rows).mapToDouble(Tensor::norm).max().orElse(0);
   }

@@ -30,6 +30,7 @@ final class Shortlist extends Sink {
 
   Shortlist(Pairing search) {
     this.search = search;
+    poll = search.sink().poll;
     k = search.sink().neighbours();
     radii = IntStream.range(0, search.left().size()).mapToDouble(search::radius).toArray();
     uppers = new DoubleHeapPriorityQueue[radii.length];

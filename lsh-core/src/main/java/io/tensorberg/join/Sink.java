@@ -4,7 +4,14 @@ package io.tensorberg.join;
 public abstract class Sink {
   long candidates;
 
+  Runnable poll = () -> {};
+
   Sink() {}
+
+  /** Has some code run often while a sweep is being set up. It can throw, to stop that. */
+  public void pollWith(Runnable check) {
+    poll = check;
+  }
 
   /** The pairs that no bound could rule out, and whose vectors were compared in full. */
   public long candidates() {

@@ -10,10 +10,10 @@ public interface Sweep {
   /** Does a little work, and adds its pairs to the sink. Returns false if there was none left. */
   boolean step();
 
-  /** Runs to the end, for work so small that nobody would stop it. */
-  default void finish() {
-    for (boolean more = true; more; ) {
-      more = step();
+  /** Runs to the end, and does something between the steps. */
+  default void finish(Runnable between) {
+    while (step()) {
+      between.run();
     }
   }
 

@@ -72,7 +72,8 @@ final class Tiler {
       return List.of();
     }
     double heaviest = Math.max(LEAST_WORK, regions.get(0).work);
-    int waves = (int) Math.max(1, Region.work(regions) / heaviest / limits.slots());
+    // Rounded up, as a task with two heavy tiles would take twice as long as the others.
+    int waves = (int) Math.ceil(Region.work(regions) / heaviest / limits.slots());
     int count = Math.min(regions.size(), Math.max(limits.minTasks(), waves * limits.slots()));
     PriorityQueue<Task> tasks = new PriorityQueue<>(Comparator.comparingDouble(task -> task.work));
     for (Region region : regions) {

@@ -1,11 +1,13 @@
 package io.tensorberg.join;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -38,7 +40,7 @@ class ClusterSearchTest {
 
   private static Neighbours<Integer> exactly(Block queries, Block data, Metric metric, int k) {
     Neighbours<Integer> truth = new Neighbours<>(queries.size(), k, j -> j);
-    new BlockJoin(metric, 1).sweep(queries, data, truth).finish();
+    new BlockJoin(metric, 1).sweep(queries, data, truth).finish(() -> {});
     return truth;
   }
 
@@ -48,7 +50,7 @@ class ClusterSearchTest {
     Shortlist shortlist = new Shortlist(new Pairing(queries, data, false, metric, found));
     DenseSpace space = new DenseSpace(shortlist.pairing());
     Method method = ClusterSearch.method(space, clusters, 200, miss);
-    shortlist.then(method.start().get(), space::decide).finish();
+    shortlist.then(method.start().get(), space::decide).finish(() -> {});
     return found;
   }
 
@@ -101,8 +103,35 @@ class ClusterSearchTest {
     Block queries = cloud(4000, 8, 3);
     Block data = cloud(20_000, 8, 4);
     Neighbours<Integer> found = new Neighbours<>(queries.size(), 10, j -> j);
-    new BlockJoin(Metric.EUCLIDEAN, 0.9).sweep(queries, data, found).finish();
+    new BlockJoin(Metric.EUCLIDEAN, 0.9).sweep(queries, data, found).finish(() -> {});
     assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, 10), queries.size()))
         .isBetween(0.9, 0.99);
+  }
+
+  @Test
+  void aFewLongRowsInEachBlockAreFoundByTheirDotProducts() {
+    Block queries = cloud(2000, 32, 5);
+    Neighbours<Integer> truth = new Neighbours<>(queries.size(), 10, j -> j);
+    Neighbours<Integer> found = new Neighbours<>(queries.size(), 10, j -> j);
+    for (int block = 0; block < 6; block++) {
+      Block data = cloud(6000, 32, 6 + block);
+      new BlockJoin(Metric.COSINE, 1, true).sweep(queries, data, truth).finish(() -> {});
+      new BlockJoin(Metric.COSINE, 0.7, true).sweep(queries, data, found).finish(() -> {});
+    }
+    assertThat(recall(found, truth, queries.size())).isBetween(0.7, 0.99);
+  }
+
+  @Test
+  void settingUpCanBeStopped() {
+    Neighbours<Integer> found = new Neighbours<>(4000, 10, j -> j);
+    found.pollWith(
+        () -> {
+          throw new CancellationException();
+        });
+    assertThatThrownBy(
+            () ->
+                new BlockJoin(Metric.EUCLIDEAN, 0.9)
+                    .sweep(cloud(4000, 8, 3), cloud(20_000, 8, 4), found))
+        .isInstanceOf(CancellationException.class);
   }
 }

@@ -121,7 +121,7 @@ class ExactJoinTest {
     int half = rows.right.size() / 2;
     for (List<Tensor> block :
         List.of(rows.right.subList(0, half), rows.right.subList(half, rows.right.size()))) {
-      join.sweep(Block.of(rows.left), Block.of(block), found).finish();
+      join.sweep(Block.of(rows.left), Block.of(block), found).finish(() -> {});
     }
     for (int i = 0; i < rows.left.size(); i++) {
       Tensor query = rows.left.get(i);

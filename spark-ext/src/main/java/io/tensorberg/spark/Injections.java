@@ -6,6 +6,7 @@ import io.tensorberg.spark.analysis.IndexWrites;
 import io.tensorberg.spark.analysis.MetricBinding;
 import io.tensorberg.spark.analysis.NearestRewrite;
 import io.tensorberg.spark.analysis.RecallScope;
+import io.tensorberg.spark.analysis.RowChanges;
 import io.tensorberg.spark.analysis.TensorOperators;
 import io.tensorberg.spark.analysis.WriteCoercion;
 import io.tensorberg.spark.catalyst.Settings;
@@ -37,10 +38,11 @@ final class Injections {
     extensions.injectPostHocResolutionRule(
         spark -> Trees.rule("BindMetrics", MetricBinding::apply));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("RecallScope", RecallScope::apply));
+    extensions.injectPostHocResolutionRule(spark -> Trees.rule("RowChanges", RowChanges::apply));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("Nearest", NearestRewrite::apply));
+    extensions.injectPostHocResolutionRule(spark -> Trees.rule("BindRecall", RecallScope::bind));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("IndexWrites", IndexWrites::apply));
 
-    extensions.injectPlanNormalizationRule(spark -> Trees.rule("BindRecall", RecallScope::bind));
     extensions.injectOptimizerRule(spark -> Trees.rule("DistanceOnce", DistanceOnce::apply));
 
     extensions.injectPlannerStrategy(DdlStrategy::new);

@@ -186,7 +186,7 @@ public final class MetricBinding {
     }
     if (e instanceof Attribute || e instanceof OuterReference || e instanceof NamedLambdaVariable) {
       Set<Metric> metrics = known.get(((NamedExpression) e).exprId());
-      return metrics != null ? metrics : declared(e);
+      return metrics != null && !metrics.isEmpty() ? metrics : declared(e);
     }
     if (e instanceof SubqueryExpression subquery) {
       Map<ExprId, Set<Metric>> output = new HashMap<>();

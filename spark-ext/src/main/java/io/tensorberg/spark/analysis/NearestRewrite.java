@@ -32,8 +32,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
-import org.apache.spark.sql.catalyst.plans.logical.ReplaceData;
-import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
 import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
@@ -50,34 +48,7 @@ public final class NearestRewrite {
   private record Ranked(LogicalPlan plan, Expression score, Attribute value, boolean reusable) {}
 
   public static LogicalPlan apply(LogicalPlan plan) {
-    LogicalPlan once = plan.resolveOperatorsUp(Scala.total(NearestRewrite::evaluatedOnce));
-    return Trees.mentions(once, NearestMarker.class) ? rewrite(once) : once;
-  }
-
-  /** Ties may fall differently each time, so a change of rows must not run a search twice. */
-  private static LogicalPlan evaluatedOnce(LogicalPlan node) {
-    if (node instanceof RowLevelWrite write && searches(write.condition())) {
-      throw Trees.refuse(
-          "A NEAREST join cannot be in the condition of a change, which may be evaluated twice. Make it the source of a MERGE");
-    }
-    // This filter would only spare files from being written again.
-    return node instanceof ReplaceData write
-            && Scala.optional(write.groupFilterCondition())
-                .filter(NearestRewrite::searches)
-                .isPresent()
-        ? write.copy(
-            write.table(),
-            write.condition(),
-            write.query(),
-            write.originalTable(),
-            write.projections(),
-            Option.empty(),
-            write.write())
-        : node;
-  }
-
-  private static boolean searches(Expression e) {
-    return Trees.mentions(e, Nearest.class) || Trees.mentions(e, NearestMarker.class);
+    return Trees.mentions(plan, NearestMarker.class) ? rewrite(plan) : plan;
   }
 
   private static LogicalPlan rewrite(LogicalPlan node) {

@@ -48,29 +48,31 @@ public final class RecallScope {
   }
 
   /**
-   * Writes the setting into the plan as it is about to run. That is before Spark looks in its
-   * cache, so a result that was cached at one recall never answers a query at another.
+   * Writes the setting into a plan, and so into what Spark's cache knows it by. A result that was
+   * cached at one recall then never answers a query at another.
    */
   public static LogicalPlan bind(LogicalPlan plan) {
     if (!Trees.mentions(plan, TensorMeasure.class)) {
       return plan;
     }
     Optional<Recall> setting = Settings.RECALL.get();
-    return plan.transformAllExpressionsWithSubqueries(Scala.total(e -> bind(e, setting)));
+    Recall joins = setting.orElse(Recall.EXACT);
+    Recall searches = setting.orElse(DEFAULT_APPROX);
+    return plan.transformAllExpressionsWithSubqueries(
+            Scala.total(
+                e ->
+                    e instanceof TensorMeasure measure
+                        ? measure.unhinted(measure.isGuarded() ? Recall.EXACT : joins)
+                        : e))
+        .transformAllExpressionsWithSubqueries(
+            Scala.total(e -> e instanceof Nearest nearest ? bind(nearest, searches) : e));
   }
 
-  private static Expression bind(Expression e, Optional<Recall> setting) {
-    if (e instanceof Nearest nearest) {
-      // The query itself has said whether it may be approximate, and so needs no guard.
-      Recall recall =
-          nearest.clause().approximate() ? setting.orElse(DEFAULT_APPROX) : Recall.EXACT;
-      return e.transformUp(
-          Scala.total(
-              part -> part instanceof TensorMeasure measure ? measure.bound(recall) : part));
-    }
-    return e instanceof TensorMeasure measure
-        ? measure.bound(measure.isGuarded() ? Recall.EXACT : setting.orElse(Recall.EXACT))
-        : e;
+  /** The query itself has said whether it may be approximate, and so needs no guard. */
+  private static Expression bind(Nearest nearest, Recall approximate) {
+    Recall recall = nearest.clause().approximate() ? approximate : Recall.EXACT;
+    return nearest.transformUp(
+        Scala.total(e -> e instanceof TensorMeasure measure ? measure.unhinted(recall) : e));
   }
 
   private LogicalPlan walk(LogicalPlan node, boolean inherited) {

@@ -2,6 +2,7 @@ package io.tensorberg.spark.catalyst;
 
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -95,15 +96,19 @@ public final class Trees {
 
   /** Whether a plan or any of its subqueries has an expression of some class. */
   public static boolean mentions(LogicalPlan plan, Class<? extends Expression> type) {
-    return plan.exists(
-        node -> Scala.<Expression>stream(node.expressions()).anyMatch(e -> mentions(e, type)));
+    return mentions(plan, type::isInstance);
   }
 
-  public static boolean mentions(Expression root, Class<? extends Expression> type) {
+  public static boolean mentions(LogicalPlan plan, Predicate<Expression> test) {
+    return plan.exists(
+        node -> Scala.<Expression>stream(node.expressions()).anyMatch(e -> mentions(e, test)));
+  }
+
+  public static boolean mentions(Expression root, Predicate<Expression> test) {
     return root.exists(
         e ->
-            type.isInstance(e)
-                || (e instanceof SubqueryExpression subquery && mentions(subquery.plan(), type)));
+            test.test(e)
+                || (e instanceof SubqueryExpression subquery && mentions(subquery.plan(), test)));
   }
 
   public static Stream<LogicalPlan> withSubqueries(LogicalPlan plan) {

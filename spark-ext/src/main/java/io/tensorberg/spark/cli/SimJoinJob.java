@@ -77,7 +77,7 @@ final class SimJoinJob extends Job {
     if (!side.unchangedSince(since)) {
       throw new IllegalArgumentException(
           name
-              + " has also been written since then. Give both tables a tag of one name, and pass that to --since");
+              + " may also have grown since then. Give both tables a tag of one name, and pass that to --since");
     }
     return side.rows();
   }

@@ -21,8 +21,9 @@ public abstract sealed class TensorMeasure extends TensorExpression
 
   final Scope scope;
 
-  record Scope(@Nullable Recall hint, boolean guarded, boolean links) implements Serializable {
-    static final Scope NONE = new Scope(null, false, false);
+  record Scope(@Nullable Recall hint, Recall unhinted, boolean guarded, boolean links)
+      implements Serializable {
+    static final Scope NONE = new Scope(null, Recall.EXACT, false, false);
   }
 
   TensorMeasure(List<Expression> vectors, Scope scope) {
@@ -46,30 +47,49 @@ public abstract sealed class TensorMeasure extends TensorExpression
 
   /** The hint of the innermost query wins. */
   public final TensorMeasure withHint(Recall recall) {
-    return scope.hint != null ? this : in(new Scope(recall, scope.guarded, scope.links));
+    return scope.hint != null
+        ? this
+        : in(new Scope(recall, scope.unhinted, scope.guarded, scope.links));
   }
 
   /** Marks a place where a missed pair would become a false row. The setting cannot reach it. */
   public final TensorMeasure guard() {
-    return in(new Scope(scope.hint, true, scope.links));
+    return in(new Scope(scope.hint, scope.unhinted, true, scope.links));
   }
 
   /** Lets a join leave out the pairs whose rows are connected by other pairs. */
   public final TensorMeasure forLinks() {
-    return in(new Scope(scope.hint, scope.guarded, true));
+    return in(new Scope(scope.hint, scope.unhinted, scope.guarded, true));
   }
 
   public final boolean isForLinks() {
     return scope.links;
   }
 
-  /** The same with its recall fixed: the hint's, or else one that is given. */
-  public final TensorMeasure bound(Recall unhinted) {
-    return in(new Scope(Objects.requireNonNullElse(scope.hint, unhinted), false, scope.links));
+  /** The same with another recall for when there is no hint. */
+  public final TensorMeasure unhinted(Recall recall) {
+    return in(new Scope(scope.hint, recall, scope.guarded, scope.links));
+  }
+
+  /** Overrules any hint. */
+  public final TensorMeasure exact() {
+    return in(new Scope(Recall.EXACT, scope.unhinted, scope.guarded, scope.links));
+  }
+
+  public final boolean isHintedBelowOne() {
+    return scope.hint != null && scope.hint.probability() < 1;
   }
 
   public final Recall recall() {
-    return Objects.requireNonNullElse(scope.hint, Recall.EXACT);
+    return Objects.requireNonNullElse(scope.hint, scope.unhinted);
+  }
+
+  /** Only the recall counts, and not how it came about. */
+  @Override
+  public final Expression canonicalized() {
+    return with(
+        List.of(child(0).canonicalized(), child(1).canonicalized()),
+        new Scope(null, recall(), false, scope.links));
   }
 
   public final boolean isGuarded() {

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.StreamSupport;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Schema;
@@ -107,11 +106,16 @@ public final class History {
 
   /** Whether no commit but compaction has come after a snapshot of another table. */
   public boolean unchangedSince(Snapshot other) {
-    return StreamSupport.stream(SnapshotUtil.currentAncestors(table).spliterator(), false)
-        .noneMatch(
-            own ->
-                own.timestampMillis() > other.timestampMillis()
-                    && !own.operation().equals(DataOperations.REPLACE));
+    for (Snapshot own : SnapshotUtil.currentAncestors(table)) {
+      if (own.timestampMillis() <= other.timestampMillis()) {
+        return true;
+      }
+      if (!own.operation().equals(DataOperations.REPLACE)) {
+        return false;
+      }
+    }
+    // What came before the oldest compaction has expired.
+    return current == null;
   }
 
   /** The rows added after a snapshot. Refuses if anything but appends and compaction came after. */

@@ -4,6 +4,7 @@ import io.tensorberg.plan.Tile;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * past it, block by block. The smaller side is held, or in a NEAREST join the queries.
  */
 final class BlockPairs {
+
+  private static final long SAMPLE_BYTES = 4 << 20;
 
   private final JoinWork work;
   private final Iterator<Tile> tiles;
@@ -24,11 +27,12 @@ final class BlockPairs {
   private @Nullable Walk walk;
   private Loaded held;
   private Loaded streamed;
+  private long neighbourWidth = -1;
 
   BlockPairs(JoinWork work, List<Tile> tiles, PartReader.Source left, PartReader.Source right) {
     this.work = work;
     this.tiles = tiles.iterator();
-    held = new Loaded(work.spec(), true);
+    held = new Loaded(work.spec());
     streamed = held;
     leftSource = left;
     rightSource = right;
@@ -60,7 +64,7 @@ final class BlockPairs {
   boolean nextHeld() {
 
     while (true) {
-      held = new Loaded(work.spec(), true);
+      held = new Loaded(work.spec(), work.spec().neighbours(), Math.max(0, neighbourWidth));
       streamed = held;
       streamedMemory.trim(0);
       heldMemory.trim(0);
@@ -75,7 +79,18 @@ final class BlockPairs {
         return false;
       }
       walk = new Walk(tiles.next());
+      if (neighbourWidth < 0 && work.spec().neighbours() > 0 && work.right().hasVaryingWidth()) {
+        neighbourWidth = meanWidth(walk.reader(false));
+      }
     }
+  }
+
+  /** Neighbours outlive their blocks, so the queries need room for them. The first rows tell. */
+  private long meanWidth(PartReader data) {
+    Loaded sample = new Loaded(work.spec());
+    data.load(sample, streamedMemory, Math.min(SAMPLE_BYTES, work.memory() / 3));
+    data.park();
+    return (long) sample.rows.stream().mapToInt(UnsafeRow::getSizeInBytes).average().orElse(-1);
   }
 
   /** Moves to the next block that the held one has to meet. On a diagonal it meets itself first. */
@@ -91,7 +106,7 @@ final class BlockPairs {
         return true;
       }
     }
-    streamed = new Loaded(work.spec(), false);
+    streamed = new Loaded(work.spec());
     streamedMemory.trim(0);
     long limit = Math.max(work.memory() / 3, work.memory() - held.bytes());
     boolean more = current.streaming.load(streamed, streamedMemory, limit);

@@ -18,7 +18,6 @@ import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.Subtract;
 import org.apache.spark.sql.catalyst.expressions.UnaryMinus;
 import org.apache.spark.sql.catalyst.plans.ExistenceJoin;
@@ -105,7 +104,7 @@ record JoinPattern(
   private static List<Expression> guards(Join join, TensorMeasure distance, LogicalPlan side) {
     return Trees.conjuncts(join.condition().get()).stream()
         .takeWhile(term -> !term.exists(distance::sameValue))
-        .filter(term -> isOf(term, side) && !term.exists(SubqueryExpression.class::isInstance))
+        .filter(term -> isOf(term, side))
         .toList();
   }
 

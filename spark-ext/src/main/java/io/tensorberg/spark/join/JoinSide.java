@@ -12,12 +12,14 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.catalyst.expressions.Alias;
-import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.EqualNullSafe;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.If;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.MonotonicallyIncreasingID;
+import org.apache.spark.sql.catalyst.expressions.Not;
+import org.apache.spark.sql.catalyst.expressions.TryEval;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -57,12 +59,12 @@ final class JoinSide {
 
   /** The vector, and then the equality keys. */
   Seq<Expression> expressions() {
-    Expression guarded =
-        guards.stream()
-            .reduce(And::new)
-            .<Expression>map(
-                guard -> new If(guard, vector, Literal.create(null, vector.dataType())))
-            .orElse(vector);
+    Expression guarded = vector;
+    for (Expression guard : guards) {
+      // A guard that throws is left to the join's condition, which only a pair evaluates.
+      Expression passes = new TryEval(new EqualNullSafe(guard, Literal.TrueLiteral()));
+      guarded = new If(new Not(passes), Literal.create(null, vector.dataType()), guarded);
+    }
     return Scala.seq(Stream.concat(Stream.of(guarded), keys.stream()));
   }
 

@@ -6,6 +6,7 @@ import io.tensorberg.join.Links;
 import io.tensorberg.join.Sink;
 import io.tensorberg.join.Sweep;
 import java.io.Serializable;
+import org.apache.spark.TaskContext;
 
 /** All that a task needs to know, apart from its tiles. */
 record JoinWork(
@@ -19,6 +20,7 @@ record JoinWork(
     JoinMetrics metrics)
     implements Serializable {
   Sweep sweep(Loaded leftRows, Loaded rightRows, Sink sink) {
+    sink.pollWith(TaskContext.get()::killTaskIfInterrupted);
     Block a = sink instanceof Links links ? links.left() : leftRows.block();
     Block b = sink instanceof Links links ? links.right() : rightRows.block();
     return left.isKeyed()

@@ -27,11 +27,15 @@ final class Loaded {
   private long bytes;
   private @Nullable Block block;
 
-  /** An empty block. In a NEAREST join a held one is of queries, and has room for their results. */
-  Loaded(JoinSpec spec, boolean held) {
-    int k = held ? spec.neighbours() : 0;
+  /** An empty block of rows that are only compared. */
+  Loaded(JoinSpec spec) {
+    this(spec, 0, 0);
+  }
+
+  /** An empty block of queries, each with room for k neighbours of some width. */
+  Loaded(JoinSpec spec, int k, long neighbourWidth) {
     keepsNulls = k > 0 && spec.padsLeft();
-    extraPerRow = k * NEIGHBOUR_BYTES;
+    extraPerRow = k * (NEIGHBOUR_BYTES + neighbourWidth);
     copiesVectors = spec.byDot();
   }
 

@@ -1,7 +1,6 @@
 package io.tensorberg.spark.join;
 
 import io.tensorberg.join.Neighbours;
-import io.tensorberg.join.Sweep;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -66,19 +65,12 @@ final class NearestTask extends RowStream {
         new Neighbours<>(
             queries.rows.size(), work.spec().neighbours(), j -> blocks.right().rows.get(j));
     while (blocks.nextStreamed()) {
-      run(work.sweep(queries, blocks.right(), best));
+      work.sweep(queries, blocks.right(), best).finish(TaskContext.get()::killTaskIfInterrupted);
     }
     work.metrics().candidates().add(best.candidates());
     found = best;
     query = -1;
     withoutVector = queries.withoutVector.iterator();
     return true;
-  }
-
-  private static void run(Sweep sweep) {
-    TaskContext context = TaskContext.get();
-    while (sweep.step()) {
-      context.killTaskIfInterrupted();
-    }
   }
 }

@@ -13,6 +13,7 @@ import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.XxHash64;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,10 @@ final class SideRows implements Serializable {
 
   boolean isKeyed() {
     return sameKey != null || !equalityKeys.isEmpty();
+  }
+
+  boolean hasVaryingWidth() {
+    return !kept.stream().map(Attribute::dataType).allMatch(UnsafeRow::isFixedLength);
   }
 
   UnsafeProjection keep() {
