@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 final class Projections {
   private static final int MAX_TABLED = 1 << 20;
 
+  /** The two terms of a component, by the ones in all of its draw and by that draw's last byte. */
+  private static final double[] BY_ONES = IntStream.range(0, 128).mapToDouble(ones -> 512 * ones + 1 - 57 * 256).toArray();
+
+  private static final double[] BY_LAST_BYTE = IntStream.range(0, 256).mapToDouble(last -> 2 * last - 512 * Integer.bitCount(last)).toArray();
+
   private final int dim;
   private final long[] streams;
   private final short @Nullable [][] table;
@@ -37,9 +42,11 @@ final class Projections {
     return table;
   }
 
-  private static int component(long stream, int position) {
+  /** The format's g, from tables, which is faster than converting an integer. It is exact. */
+  private static double component(long stream, int position) {
     long bits = SplitMix.draw(stream, position);
-    return 2 * (256 * Long.bitCount(bits >>> 8) + (int) (bits & 255)) + 1 - 57 * 256;
+    // The masks let the compiler drop its range checks.
+    return BY_ONES[Long.bitCount(bits) & 127] + BY_LAST_BYTE[(int) bits & 255];
   }
 
   /** Each direction's dot product with a tensor, added in the order that the format fixes. */
@@ -61,10 +68,12 @@ final class Projections {
           second += (double) values[entry] * seconds[i];
         }
       } else {
+        long firsts = streams[k];
+        long seconds = streams[l];
         for (int entry = 0; entry < values.length; entry++) {
           int i = tensor.position(entry);
-          first += (double) values[entry] * component(streams[k], i);
-          second += (double) values[entry] * component(streams[l], i);
+          first += values[entry] * component(firsts, i);
+          second += values[entry] * component(seconds, i);
         }
       }
       sums[k] = first;
@@ -76,7 +85,7 @@ final class Projections {
   double length(int k) {
     long sum = 0;
     for (int i = 0; i < dim; i++) {
-      long component = component(streams[k], i);
+      long component = (long) component(streams[k], i);
       sum += component * component;
     }
     return Math.sqrt((double) sum);
