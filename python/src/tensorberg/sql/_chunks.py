@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pyiceberg.schema import Schema
 from pyiceberg.types import NestedField
 
-from tensorberg.sql._cache import LruCache
+from tensorberg.sql._cache import Cache
 from tensorberg.sql._layout import Layout
 from tensorberg.sql._table import File, PinnedTable
 
@@ -67,7 +67,7 @@ def chunk_keys(table: PinnedTable, group: Group, columns: Sequence[NestedField])
 class ChunkReader:
     """Its threads never wait for one another, so any number of scans can share them."""
 
-    def __init__(self, cache: LruCache[Any], threads: int) -> None:
+    def __init__(self, cache: Cache, threads: int) -> None:
         self.cache = cache
         self._threads = max(_LEAST_THREADS, threads)
         self.pool = ThreadPoolExecutor(self._threads, "tensorberg-sql")

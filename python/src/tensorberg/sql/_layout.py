@@ -1,21 +1,20 @@
 """The row groups of a data file, as its footer describes them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyiceberg.io.pyarrow import PYARROW_PARQUET_FIELD_ID_KEY
 from pyiceberg.types import NestedField
 
-from tensorberg._read.files import FileRef, Files
+from tensorberg._read.files import FileRef, Files, naming
 from tensorberg._read.projection import leaves
 from tensorberg.sql._predicates import Bounds, Field
 from tensorberg.sql._statistics import group_bounds
 
-_FIELD_ID = b"PARQUET:field_id"
 _TEXT = (pa.string(), pa.large_string())
 _WIDTHS = {"BOOLEAN": 1, "INT32": 4, "FLOAT": 4, "INT64": 8, "DOUBLE": 8, "INT96": 8}
 _WIDEST, _OFFSET_WIDTH, _ORC_WIDTH = 16, 8, 512
@@ -39,14 +38,14 @@ class Layout:
         self._groups: list[pq.RowGroupMetaData] = []
         self.rows, self.weight = [file.rows], 4096
         if file.format == "PARQUET":
-            with _opened(files, file) as stream:
+            with naming(file), files.io.new_input(file.path).open() as stream:
                 reader = pq.ParquetFile(stream)
             self._schema, self._parquet = reader.schema_arrow, reader.metadata
             self._groups = [reader.metadata.row_group(number) for number in range(reader.num_row_groups)]
             self.rows = [group.num_rows for group in self._groups]
             self.weight += _FOOTER_GROWTH * reader.metadata.serialized_size
             stored = [leaf for field in self._schema for leaf in _arrow_leaves(field)]
-            ids = [int((leaf.metadata or {}).get(_FIELD_ID, -1)) for leaf in stored]
+            ids = [int((leaf.metadata or {}).get(PYARROW_PARQUET_FIELD_ID_KEY, -1)) for leaf in stored]
             if -1 in ids:  # An imported file has only names, which the table maps to ids.
                 ids = [leaf.field_id for column in files.footer(file).schema.fields for leaf in leaves(column)]
             self._leaves = {ids[position]: _Leaf(position, leaf.type) for position, leaf in enumerate(stored)}
@@ -90,12 +89,12 @@ class Layout:
             return {}
         repetitive = [leaf.position for leaf in flat.values() if self._is_repetitive(number, leaf)]
         decimals = any(pa.types.is_decimal(leaf.type) for leaf in flat.values())
-        with _opened(files, self._file) as stream:
+        with naming(self._file), files.io.new_input(self._file.path).open() as stream:
             file = pq.ParquetFile(
                 stream,
                 metadata=(decimals and self._narrow) or self._parquet,
                 read_dictionary=repetitive,
-                pre_buffer="://" in self._file.path.removeprefix("file://"),
+                pre_buffer=self._file.is_remote,
                 page_checksum_verification=True,
             )
             table = file.reader.read_row_group(number, [leaf.position for leaf in flat.values()], use_threads=False)
@@ -131,16 +130,6 @@ def _narrowed(kind: pa.DataType) -> pa.DataType:
     if not pa.types.is_decimal128(kind) or kind.precision > 18:
         return kind
     return (pa.decimal32 if kind.precision <= 9 else pa.decimal64)(kind.precision, kind.scale)
-
-
-@contextmanager
-def _opened(files: Files, file: FileRef) -> Iterator[Any]:
-    try:
-        with files.io.new_input(file.path).open() as stream:
-            yield stream
-    except Exception as error:
-        error.add_note(f"while reading {file.path}")
-        raise
 
 
 def _arrow_leaves(field: pa.Field) -> Iterator[pa.Field]:

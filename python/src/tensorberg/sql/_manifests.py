@@ -23,7 +23,7 @@ from pyiceberg.table.snapshots import Snapshot
 from pyiceberg.typedef import Record
 from pyiceberg.utils.concurrent import ExecutorFactory
 
-from tensorberg.sql._cache import LruCache
+from tensorberg.sql._cache import Cache
 
 #: Rough bytes that Python holds for a record, and for a manifest entry's statistics of one column.
 _RECORD_BYTES, _COLUMN_BYTES = 2000, 400
@@ -36,7 +36,7 @@ class _PartitionFilter(NamedTuple):
 
 
 class Manifests:
-    def __init__(self, io: FileIO, metadata: TableMetadata, snapshot: Snapshot, cache: LruCache[Any]) -> None:
+    def __init__(self, io: FileIO, metadata: TableMetadata, snapshot: Snapshot, cache: Cache) -> None:
         self._io, self._metadata, self._snapshot, self._cache = io, metadata, snapshot, cache
 
     def listed(self) -> list[ManifestFile]:

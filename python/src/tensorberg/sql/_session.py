@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyiceberg.catalog import Catalog
 
 from tensorberg._sizes import parse_size
-from tensorberg.sql._cache import LruCache
+from tensorberg.sql._cache import Cache
 from tensorberg.sql._chunks import ChunkReader
 from tensorberg.sql._engine import Engine
 from tensorberg.sql._names import Resolver
@@ -47,7 +47,7 @@ class Session:
         levels = tuple(namespace.split(".") if isinstance(namespace, str) else namespace)
         if not levels or not all(isinstance(level, str) and level for level in levels):
             raise ValueError(f"Invalid namespace: {namespace!r} (must be a name such as 'db' or 'sales.eu')")
-        self._cache: LruCache[Any] = LruCache(0 if cache_size in (0, "0") else parse_size(cache_size, "cache_size"))
+        self._cache = Cache(0 if cache_size in (0, "0") else parse_size(cache_size, "cache_size"))
         scratch = Path(tempfile.mkdtemp(prefix="tensorberg-sql-"))
         self._remove_scratch = weakref.finalize(self._cache, shutil.rmtree, scratch, ignore_errors=True)
         # Left on, replacements would let an unknown table mean one of this package's variables.

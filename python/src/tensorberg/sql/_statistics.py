@@ -19,9 +19,7 @@ _MICROSECONDS = {"milliseconds": 1000, "microseconds": 1}
 
 
 def exactly(value: Any) -> Bounds:
-    """The bounds of rows that all have this value."""
-    if value is None:
-        return Bounds(values=False, nans=False)
+    """The bounds of rows that all have this value, which is not NULL."""
     return Bounds(nulls=False) if value != value else Bounds(value, value, nulls=False, nans=False)
 
 

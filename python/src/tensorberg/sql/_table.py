@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from pyiceberg.expressions import BooleanExpression
 from pyiceberg.io.pyarrow import _read_deletes, schema_to_pyarrow
 from pyiceberg.manifest import DataFile, ManifestContent
-from pyiceberg.table import FileScanTask, Table
+from pyiceberg.table import FileScanTask, Table, TableProperties
 from pyiceberg.table.refs import SnapshotRefType
 from pyiceberg.table.snapshots import Snapshot
 from pyiceberg.transforms import IdentityTransform, VoidTransform
 
 from tensorberg._read.files import FileRef, Files
-from tensorberg.sql._cache import LruCache
+from tensorberg.sql._cache import Cache
 from tensorberg.sql._layout import Layout
 from tensorberg.sql._manifests import Manifests
 from tensorberg.sql._predicates import ANY_ROW, Bounds, Field, Predicate, to_iceberg
@@ -41,7 +41,7 @@ class File:
 class PinnedTable:
     """Later commits do not change it. Files never change either, so the cache holds them by their paths."""
 
-    def __init__(self, table: Table, cache: LruCache[Any], at: tuple[str, Any] | None) -> None:
+    def __init__(self, table: Table, cache: Cache, at: tuple[str, Any] | None) -> None:
         self.path = table.name()
         self.name = ".".join(self.path)
         self.cache = cache
@@ -110,7 +110,7 @@ class PinnedTable:
 
     def key(self, file: File) -> Hashable:
         # The name mapping says which field ids the columns of an imported file have.
-        mapping = self._metadata.properties.get("schema.name-mapping.default")
+        mapping = self._metadata.properties.get(TableProperties.DEFAULT_NAME_MAPPING)
         return self._metadata.table_uuid.int, file.ref.path, file.entry.file_size_in_bytes, mapping
 
     def _positions(self, delete: DataFile) -> dict[str, NDArray[np.int64]]:
