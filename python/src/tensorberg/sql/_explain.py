@@ -3,15 +3,21 @@
 import json
 import re
 from collections.abc import Hashable, Iterator
+from typing import Any
+
+import pyarrow as pa
+from pyiceberg import types
+from pyiceberg.io.pyarrow import schema_to_pyarrow
 
 from tensorberg.sql._chunks import WHOLE_GROUP_BYTES, Group, chunk_keys
-from tensorberg.sql._predicates import ANY_ROW, all_of, describe
+from tensorberg.sql._predicates import ANY_ROW, MOMENTS, AllOf, Predicate, Test, all_of
 from tensorberg.sql._query import Query, Run
 from tensorberg.sql._render import printable
 from tensorberg.sql._scan import Scan
 from tensorberg.sql._syntax import walk
 
 _LABEL = re.compile(r"c(\d+)_(\d+)")
+_VALUES_SHOWN = 6
 
 
 def explain(query: Query, *, operators: bool) -> str:
@@ -56,9 +62,9 @@ def _lines(number: int, scan: Scan, positions: set[int] | None, seen: set[Hashab
     files = scan.files(predicate)
     groups = list(scan.groups(files, predicate, columns))
     yield f"  columns:    {', '.join(c.name for c in columns) or 'none'} ({len(columns)} of {len(table.schema.fields)})"
-    yield f"  predicate:  {describe(own) or 'none'}"
+    yield f"  predicate:  {_describe(own) or 'none'}"
     for join, keys in joins:
-        yield f"  join keys:  {describe(keys)}, from {join.other.table.name}"
+        yield f"  join keys:  {_describe(keys)}, from {join.other.table.name}"
     yield f"  files:      {len(files):,} of {table.file_count:,} kept"
     if columns or predicate != ANY_ROW:
         total = sum(len(table.layout(file).rows) for file in files)
@@ -80,6 +86,30 @@ def _cache_use(scan: Scan, chunks: list[tuple[Group, Hashable]], seen: set[Hasha
     )
     passing = sum(not group.cacheable for group, _ in unread)
     return f"{use} ({passing:,} too large to keep)" if passing else use
+
+
+def _describe(predicate: Predicate, *, nested: bool = False) -> str:
+    if not isinstance(predicate, Test):
+        word = " AND " if isinstance(predicate, AllOf) else " OR "
+        joined = word.join(_describe(part, nested=True) for part in predicate.parts)
+        return f"({joined})" if nested else joined
+    name, op = ".".join(predicate.field.path), predicate.op
+    if op in ("null", "not null", "nan"):
+        return f"{name} IS {op.upper()}"
+    shown = [_literal(value, predicate.field.type) for value in predicate.values[:_VALUES_SHOWN]]
+    if len(predicate.values) == 1:
+        sign = {"in": "=", "not in": "!="}.get(op, op)
+        return f"{name} {sign} {shown[0]}"
+    more = len(predicate.values) - len(shown)
+    return f"{name} {op.upper()} ({', '.join(shown)}{f' and {more:,} more' if more else ''})"
+
+
+def _literal(value: Any, kind: types.IcebergType) -> str:
+    if isinstance(kind, (*MOMENTS, types.TimeType)):
+        value = pa.scalar(value, schema_to_pyarrow(kind)).cast(pa.string()).as_py().replace(".000000", "")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "'" + value.replace("'", "''") + "'" if isinstance(value, str) else str(value)
 
 
 def _size(count: int) -> str:

@@ -10,25 +10,19 @@ of inner joins:
 combined by AND and OR, for the tables that FROM names directly and no outer join pads. It declines when unsure.
 """
 
-import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from decimal import Decimal
-from fractions import Fraction
 
 import pyarrow as pa
 from pyiceberg import types
 
-from tensorberg.sql._predicates import ANY_ROW, FLOATS, INTEGERS, MOMENTS, Field, Predicate, Test, all_of, any_of
-from tensorberg.sql._scope import Scope
-from tensorberg.sql._statement import Reference
+from tensorberg.sql._predicates import FLOATS, INTEGERS, MOMENTS, Field, Predicate, Test, all_of, any_of
+from tensorberg.sql._ranges import around, prefixed
+from tensorberg.sql._reference import Reference
+from tensorberg.sql._scope import Column, Scope, Tables
 from tensorberg.sql._syntax import Tree, arguments, walk
-from tensorberg.sql._table import PinnedTable
 
-_DAY = 86_400_000_000
-#: More than a comparison in float32 can be off by, as a share of the value.
-_ROUNDING = Fraction(1, 10**5)
 _SIDES = {
     "COMPARE_EQUAL": "=",
     "COMPARE_LESSTHAN": "<",
@@ -61,7 +55,7 @@ class Edge:
 class Implied:
     """`constants` are the expressions to evaluate, in the query's own transaction, for `predicates`."""
 
-    def __init__(self, selects: list[Tree], tables: Mapping[Reference, PinnedTable], *, collated: bool) -> None:
+    def __init__(self, selects: list[Tree], tables: Tables, *, collated: bool) -> None:
         self.constants: list[Tree] = []
         self.edges: list[Edge] = []
         self._collated = collated
@@ -85,7 +79,7 @@ class Implied:
         else:
             self._pending += self._conditions(scope, node).items()
 
-    def _join(self, left: tuple[Reference, Field] | None, right: tuple[Reference, Field] | None) -> None:
+    def _join(self, left: Column | None, right: Column | None) -> None:
         if not left or not right or left[0] == right[0]:
             return
         kind, other = left[1].type, right[1].type
@@ -125,10 +119,10 @@ class Implied:
         is_text = isinstance(field.type, types.StringType) and not self._collated
         if name in ("~~", "starts_with", "prefix", "^@") and len(operands) == 2 and is_text:
             if (literal := operands[1].get("literal", {})).get("kind") == "STRING":
-                return {reference: lambda _: _prefixed(field, literal["text"], pattern=name == "~~")}
+                return {reference: lambda _: prefixed(field, literal["text"], pattern=name == "~~")}
             if operands[1]["class"] == "PARAMETER":
                 index = self._constant(operands[1])
-                return {reference: lambda values: _prefixed(field, values[index].as_py(), pattern=name == "~~")}
+                return {reference: lambda values: prefixed(field, values[index].as_py(), pattern=name == "~~")}
         return {}
 
     def _comparison(self, scope: Scope, subject: Tree, op: str, constant: Tree) -> dict[Reference, _Pending]:
@@ -147,7 +141,7 @@ class Implied:
         if cast and constant.get("literal", {}).get("kind") == "STRING":
             constant = {**subject, "child": constant}
         index = self._constant(constant)
-        return {reference: lambda values: _around(field, op, values[index], cast=cast)}
+        return {reference: lambda values: around(field, op, values[index], cast=cast)}
 
     def _constant(self, node: Tree) -> int:
         self.constants.append(node)
@@ -170,58 +164,3 @@ def _combined(parts: list[dict[Reference, _Pending]], *, every: bool) -> dict[Re
     references = {reference for part in parts for reference in part}
     makers = {reference: [part[reference] for part in parts if reference in part] for reference in references}
     return {reference: combined(own) for reference, own in makers.items() if every or len(own) == len(parts)}
-
-
-def _prefixed(field: Field, value: object, *, pattern: bool) -> Predicate:
-    prefix = (re.split(r"[%_\\]", value)[0] if pattern else value) if isinstance(value, str) else ""
-    if not prefix:
-        return ANY_ROW
-    following = ord(prefix[-1]) + 1
-    below = Test(field, "<", (prefix[:-1] + chr(following),)) if following < 0xD800 else ANY_ROW
-    return all_of([Test(field, ">=", (prefix,)), below])
-
-
-def _around(field: Field, op: str, constant: pa.Scalar, *, cast: bool) -> Predicate:
-    """The comparison, widened by as much as the casts that DuckDB puts around it can move a value."""
-    kind, found = field.type, _number(field.type, constant, cast=cast)
-    if found is None:
-        return ANY_ROW
-    number, margin = found
-    if isinstance(kind, FLOATS):
-        low, high, limit = number - margin, number + margin, 10**38
-    else:
-        scale = kind.scale if isinstance(kind, types.DecimalType) else 0
-        step = _DAY if isinstance(kind, types.DateType) else Fraction(1, 10**scale)
-        low, high = Fraction(math.ceil((number - margin) / step)), Fraction(math.floor((number + margin) / step))
-        narrow = isinstance(kind, types.IntegerType | types.DateType)
-        limit = 10**kind.precision if isinstance(kind, types.DecimalType) else 2**31 if narrow else 2**63
-    ends = [(sign, end) for sign, end in ((">=", low), ("<=", high)) if op in (sign[0], "=") and abs(end) < limit]
-    if isinstance(kind, types.DecimalType):
-        return all_of(Test(field, sign, (Decimal(f"{end}E-{kind.scale}"),)) for sign, end in ends)
-    return all_of(Test(field, sign, (float(end) if isinstance(kind, FLOATS) else int(end),)) for sign, end in ends)
-
-
-def _number(kind: types.IcebergType, constant: pa.Scalar, *, cast: bool) -> tuple[Fraction, Fraction] | None:
-    """A constant's exact value, in microseconds if it is a time, and the margin that comparing with it needs."""
-    given = constant.type
-    if not constant.is_valid:
-        return None
-    if isinstance(kind, MOMENTS):
-        if not pa.types.is_date32(given) and not (pa.types.is_timestamp(given) and given.unit == "us"):
-            return None
-        micros = constant.value * (_DAY if pa.types.is_date32(given) else 1)
-        same_zone = bool(getattr(given, "tz", None)) == isinstance(kind, types.TimestamptzType)
-        # Less than a day for dropping the time of day, and less than another for any time zone.
-        margin = 0 if same_zone and not cast else 2 * _DAY
-        return (Fraction(micros), Fraction(margin)) if abs(micros) < 2**62 else None
-    floating = pa.types.is_floating(given)
-    if not (floating or pa.types.is_integer(given) or pa.types.is_decimal(given)):
-        return None
-    if not math.isfinite(constant.as_py()):
-        return None
-    number = Fraction(constant.as_py())
-    if floating or isinstance(kind, FLOATS):
-        return number, abs(number) * _ROUNDING + Fraction(1, 10**37)
-    # Where no decimal type holds both sides, DuckDB rounds off some of their fractions.
-    wide = max(getattr(kind, "precision", 0), getattr(given, "precision", 0)) > 19
-    return number, Fraction(wide)

@@ -16,10 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyiceberg import expressions as ex
 from pyiceberg import types
-from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.schema import Schema
 
-from tensorberg.sql._syntax import fold, text
+from tensorberg.sql._syntax import fold
 
 FLOATS = (types.FloatType, types.DoubleType)
 INTEGERS = (types.IntegerType, types.LongType)
@@ -33,7 +32,6 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     ">=": operator.ge,
 }
 _TRUE_OF_NAN = (">", ">=", "not in", "nan", "not null")
-_VALUES_SHOWN = 6
 _VALUES_FOR_PLANNING = 2000
 
 
@@ -183,30 +181,6 @@ def evaluate(predicate: Predicate, column: Callable[[Field], pa.Array], rows: in
         return kernel(array, values[0])
     member = pc.equal(array, values[0]) if len(values) == 1 else pc.is_in(array, values)
     return member if op == "in" else pc.invert(member)
-
-
-def describe(predicate: Predicate, *, nested: bool = False) -> str:
-    if not isinstance(predicate, Test):
-        word = " AND " if isinstance(predicate, AllOf) else " OR "
-        joined = word.join(describe(part, nested=True) for part in predicate.parts)
-        return f"({joined})" if nested else joined
-    name, op = ".".join(predicate.field.path), predicate.op
-    if op in ("null", "not null", "nan"):
-        return f"{name} IS {op.upper()}"
-    shown = [_literal(value, predicate.field.type) for value in predicate.values[:_VALUES_SHOWN]]
-    if len(predicate.values) == 1:
-        sign = {"in": "=", "not in": "!="}.get(op, op)
-        return f"{name} {sign} {shown[0]}"
-    more = len(predicate.values) - len(shown)
-    return f"{name} {op.upper()} ({', '.join(shown)}{f' and {more:,} more' if more else ''})"
-
-
-def _literal(value: Any, kind: types.IcebergType) -> str:
-    if isinstance(kind, (*MOMENTS, types.TimeType)):
-        value = pa.scalar(value, schema_to_pyarrow(kind)).cast(pa.string()).as_py().replace(".000000", "")
-    if isinstance(value, bool):
-        return str(value).lower()
-    return text(value) if isinstance(value, str) else str(value)
 
 
 def _iceberg(kind: Any, *arguments: object) -> ex.BooleanExpression:

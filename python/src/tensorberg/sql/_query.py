@@ -12,8 +12,9 @@ from tensorberg.sql._chunks import ChunkReader
 from tensorberg.sql._engine import BATCH_ROWS, DATABASE_PREFIX, SLOT_PREFIX, Connection, Engine, Form, Rows
 from tensorberg.sql._implied import Implied
 from tensorberg.sql._names import Path, Resolver
+from tensorberg.sql._reference import Reference
 from tensorberg.sql._scan import Join, Scan
-from tensorberg.sql._statement import Parameters, Reference, Statement
+from tensorberg.sql._statement import Parameters, Statement
 from tensorberg.sql._syntax import fold, quote, select_of, walk
 from tensorberg.sql._table import PinnedTable
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tensorberg.sql._predicates import Field
-from tensorberg.sql._statement import Reference
+from tensorberg.sql._reference import Reference
 from tensorberg.sql._syntax import Tree, fold
 from tensorberg.sql._table import PinnedTable
 

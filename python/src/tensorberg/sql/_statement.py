@@ -1,42 +1,24 @@
 """A parsed SELECT statement: which tables it names, and at which point in their history."""
 
 import copy
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import duckdb
 import numpy as np
 
-from tensorberg.sql._syntax import Tree, arguments, fold, parse_select, quote
+from tensorberg.sql._reference import Reference
+from tensorberg.sql._syntax import Tree, arguments, fold, parse_select, quote, span_of
 from tensorberg.sql._tokens import Token, dotted_name, normalized, tokenize
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
-_NO_LOCATION = 2**64 - 1
 _QUERY_WORDS = ("select", "from", "with", "pivot", "pivot_wider", "(")
 _BEFORE_TABLE = ("from", "join", "pivot", "pivot_wider", "unpivot", "pivot_longer", ",")
 _WRITES = ("INSERT_QUERY_NODE", "UPDATE_QUERY_NODE", "DELETE_QUERY_NODE", "MERGE_QUERY_NODE", "COPY_QUERY_NODE")
 #: Table functions whose first argument names tables.
 _TAKE_TABLES = ("query_table", "histogram", "histogram_values")
-
-
-@dataclass(frozen=True)
-class Reference:
-    """A table's name in the statement. Spans count bytes, as DuckDB does."""
-
-    path: tuple[str, ...]
-    span: range | None = None
-    #: The unit of an AT clause: VERSION or TIMESTAMP.
-    at_unit: str | None = None
-    aliased: bool = False
-
-    @classmethod
-    def of(cls, node: Tree) -> "Reference":
-        unit = node.get("at_clause", {}).get("unit")
-        return cls(tuple(node["qualified_name"]["path"]), _span(node), unit and unit.upper(), bool(node["alias"]))
 
 
 class Statement:
@@ -85,7 +67,7 @@ class Statement:
 
     def at_value(self, reference: Reference, connection: duckdb.DuckDBPyConnection) -> Any:
         """Evaluates the expression of an AT clause. A time comes in milliseconds since the epoch."""
-        clause = self._clause(reference)
+        clause = reference.at_clause_in(self._tokens)
         span = range(clause[4].start, clause[-1].start)
         expression = self._edited(span, [])
         if reference.at_unit == "TIMESTAMP":
@@ -99,11 +81,11 @@ class Statement:
             return self._sql, self._parameters
         edits = []
         for reference, path in targets.items():
-            name = self._name(reference)
+            name = reference.name_in(self._tokens)
             alias = "" if reference.aliased or len(path) > 1 else f" AS {quote(reference.path[-1])}"
             edits.append((range(name[0].start, name[-1].end), f" {quote(*path)}{alias} "))
             if reference.at_unit:
-                clause = self._clause(reference)
+                clause = reference.at_clause_in(self._tokens)
                 edits.append((range(clause[0].start, clause[-1].end), ""))
         kept = {name.lower() for at, name in self._markers if not any(at.start in span for span, _ in edits)}
         spent = {name.lower() for _, name in self._markers} - kept
@@ -149,7 +131,7 @@ class Statement:
             self.selects.append(node)
         elif kind == "COLUMN_REF" and len(node["column_names"]) > 2:
             self._qualifiers.add(tuple(map(fold, node["column_names"][:-1])))
-        elif kind == "VALUE_PARAMETER" and (span := _span(node)):
+        elif kind == "VALUE_PARAMETER" and (span := span_of(node)):
             self._markers.append((span, node["identifier"]))
         elif kind == "FUNCTION" and node["function_name"].lower() == "tensor_distance":
             self.infers_metric |= len(node["arguments"]) < 3
@@ -203,37 +185,12 @@ class Statement:
     def _tokens(self) -> list[Token]:
         return tokenize(self._sql)
 
-    def _within(self, reference: Reference) -> list[Token]:
-        assert reference.span is not None
-        first, last = (bisect_left(self._tokens, (end, "")) for end in (reference.span.start, reference.span.stop))
-        tokens = self._tokens[first:last]
-        return tokens[2:] if len(tokens) > 2 and tokens[1].text == ":" else tokens
-
-    def _name(self, reference: Reference) -> list[Token]:
-        return self._within(reference)[: 2 * len(reference.path) - 1]
-
-    def _clause(self, reference: Reference) -> list[Token]:
-        """The tokens of `AT ( unit => expression )`."""
-        tokens = self._within(reference)[2 * len(reference.path) - 1 :]
-        first = [token.text for token in tokens].index("=>") - 3
-        depth = 0
-        for index in range(first + 1, len(tokens)):
-            depth += {"(": 1, ")": -1}.get(tokens[index].text, 0)
-            if depth == 0:
-                break
-        return tokens[first : index + 1]
-
 
 def _by_name(parameters: Parameters | None) -> dict[str, Any]:
     """The query runs later, when the caller may have filled a vector or a list with the next one's values."""
     pairs = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters or (), 1)
     mutable = (list, dict, bytearray, np.ndarray)
     return {str(name): copy.copy(value) if isinstance(value, mutable) else value for name, value in pairs}
-
-
-def _span(node: Tree) -> range | None:
-    start = node["query_location"]
-    return None if start == _NO_LOCATION else range(start, start + node["query_location_length"])
 
 
 def _cte_names(node: Tree) -> set[str]:

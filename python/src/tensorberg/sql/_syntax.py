@@ -8,6 +8,8 @@ import duckdb
 
 Tree = dict[str, Any]
 
+_NO_LOCATION = 2**64 - 1
+
 
 def quote(*path: str) -> str:
     """A dotted name whose parts may hold any character."""
@@ -17,11 +19,6 @@ def quote(*path: str) -> str:
 def fold(name: str) -> str:
     """Names are the same to DuckDB if this is: it ignores the case of ASCII letters alone."""
     return name.encode().lower().decode()
-
-
-def text(value: str) -> str:
-    """A string literal."""
-    return "'" + value.replace("'", "''") + "'"
 
 
 def parse_select(cursor: duckdb.DuckDBPyConnection, sql: str) -> Tree | None:
@@ -54,6 +51,12 @@ def walk(tree: Tree) -> Iterator[Tree]:
         pending += (
             child for child in (node.values() if isinstance(node, dict) else node) if isinstance(child, dict | list)
         )
+
+
+def span_of(node: Tree) -> range | None:
+    """The bytes of the text that a node stands for."""
+    start = node["query_location"]
+    return None if start == _NO_LOCATION else range(start, start + node["query_location_length"])
 
 
 def arguments(function: Tree) -> list[Tree]:

@@ -1,0 +1,146 @@
+"""A scan as one of DuckDB's sources, through its private Python interface.
+
+Its public ways to register a stream tell the optimizer no row count, which ruins join orders, and make the
+stream apply pushed filters itself, which Arrow does far slower than DuckDB. So a slot declines each filter
+that it is offered, and only notes it.
+"""
+
+import datetime
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+from duckdb._sources import ArrowScanSource, nodes
+from pyiceberg.schema import Schema
+from pyiceberg.utils.datetime import date_to_days, datetime_to_micros, time_to_micros
+
+from tensorberg.sql._predicates import ANY_ROW, Field, Predicate, Test, all_of, any_of
+
+#: DuckDB reads a source's first column when it needs none, as for count(*), so that one costs nothing.
+ROW_MARK = pa.field("__tensorberg_row", pa.null())
+_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
+
+
+class Feed(Protocol):
+    """One table at one place in a query."""
+
+    schema: Schema
+    arrow_schema: pa.Schema
+    row_estimate: int
+
+    def bound(self) -> None:
+        """DuckDB has made one more scan of it."""
+
+    def offered(self, predicate: Predicate) -> None:
+        """One of those scans needs only the rows that satisfy `predicate`."""
+
+    def batches(self, columns: Sequence[int]) -> Iterator[tuple[int, list[pa.Array]]]:
+        """Yields a row count and these columns."""
+
+
+class Slot(ArrowScanSource):
+    """A registered source that one feed after another takes, as registering costs more than a small scan."""
+
+    schema_is_stable = False
+
+    def __init__(self) -> None:
+        super().__init__(None)
+        self.feed: Feed | None = None
+        self.schema = pa.schema([ROW_MARK, ("unused", pa.null())])
+
+    def take(self, feed: Feed, names: Sequence[str] | None) -> None:
+        self.feed = feed
+        schema = feed.arrow_schema.insert(0, ROW_MARK)
+        if names:
+            schema = pa.schema(field.with_name(name) for field, name in zip(schema, names, strict=True))
+        self.schema = schema
+
+    def __arrow_c_schema__(self) -> object:
+        return self.schema.__arrow_c_schema__()
+
+    def rows(self) -> int | None:
+        if self.feed is None:
+            return None
+        self.feed.bound()
+        return self.feed.row_estimate
+
+    def accepts(self, predicate: nodes.Node) -> bool:
+        if self.feed is not None:
+            self.feed.offered(self._translate(predicate, self.feed.schema, True))
+        return False
+
+    def stream(self, columns: Sequence[int] | None, filters: Sequence[nodes.Node]) -> tuple[object, bool]:
+        assert self.feed is not None
+        positions = range(len(self.schema)) if columns is None else columns
+        parts = self.feed.batches([position - 1 for position in positions if position])
+
+        def filled(rows: int, arrays: list[pa.Array]) -> list[pa.Array]:
+            rest = iter(arrays)
+            return [next(rest) if position else pa.nulls(rows) for position in positions]
+
+        # A stream may encode a declared type otherwise, as a dictionary or in fewer bits. Its first batch decides.
+        first = [filled(*part) for part in itertools.islice(parts, 1)]
+        fields = [self.schema.field(position) for position in positions]
+        if first:
+            fields = [field.with_type(array.type) for field, array in zip(fields, first[0], strict=True)]
+        schema = pa.schema(fields)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for arrays in itertools.chain((first.pop() for _ in range(len(first))), itertools.starmap(filled, parts)):
+                yield pa.RecordBatch.from_arrays(list(map(_encoded_as, arrays, schema.types)), schema=schema)
+
+        return pa.RecordBatchReader.from_batches(schema, batches()).__arrow_c_stream__(), columns is not None
+
+    def _translate(self, node: nodes.Node, schema: Schema, truth: bool) -> Predicate:
+        """A predicate that holds wherever `node` evaluates to `truth`."""
+        match node:
+            case nodes.Binary(op="AND" | "OR"):
+                combine = all_of if (node.op == "AND") == truth else any_of
+                return combine(self._translate(operand, schema, truth) for operand in _operands(node))
+            case nodes.Unary(op="NOT"):
+                return self._translate(node.operand, schema, not truth)
+            case nodes.Postfix(op="IS NULL" | "IS NOT NULL", operand=nodes.Col() as column):
+                return self._test(column, schema, "null" if (node.op == "IS NULL") == truth else "not null", [])
+            case nodes.In(operand=nodes.Col() as column):
+                return self._test(column, schema, "in" if truth else "not in", node.values)
+            case nodes.Binary(left=nodes.Col() as column) if node.op in _NEGATED:
+                op = node.op if truth else _NEGATED[node.op]
+                return self._test(column, schema, {"=": "in", "!=": "not in"}.get(op, op), [node.right])
+        return ANY_ROW
+
+    def _test(self, column: nodes.Col, schema: Schema, op: str, constants: Sequence[nodes.Node]) -> Predicate:
+        position = self.schema.get_field_index(column.parts[0])
+        field = position > 0 and Field.find(schema, (schema.fields[position - 1].name, *column.parts[1:]))
+        values = [_value(item.value) for item in constants if isinstance(item, nodes.Lit) and nodes.exact_value(item)]
+        return Test(field, op, tuple(sorted(values))) if field and len(values) == len(constants) else ANY_ROW
+
+
+def _encoded_as(array: pa.Array, kind: pa.DataType) -> pa.Array:
+    if array.type == kind:
+        return array
+    if pa.types.is_dictionary(array.type) or not pa.types.is_dictionary(kind):
+        return array.cast(kind)
+    nulls = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+    indices = pa.array(np.arange(len(array), dtype=np.int32), mask=nulls)
+    return pa.DictionaryArray.from_arrays(indices, array.cast(kind.value_type), safe=False)
+
+
+def _operands(chain: nodes.Binary) -> Iterator[nodes.Node]:
+    """The operands of nested ANDs, or of nested ORs, which may be too deep to recurse into."""
+    pending: list[nodes.Node] = [chain]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, nodes.Binary) and node.op == chain.op:
+            pending += [node.right, node.left]
+        else:
+            yield node
+
+
+def _value(value: object) -> Any:
+    if isinstance(value, datetime.datetime):
+        return datetime_to_micros(value)
+    if isinstance(value, datetime.date):
+        return date_to_days(value)
+    return time_to_micros(value) if isinstance(value, datetime.time) else value
