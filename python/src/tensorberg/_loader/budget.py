@@ -37,8 +37,9 @@ class Budget:
         spare = max(0, available // cursors - cursor)
         buffer = min(STREAM_BUFFER + spare // 2, _LARGEST_BUFFER)
         # Many threads hide the latency of remote storage. Otherwise they only take the cores from the trainer.
-        threads = min(cursors, max(2, limit // _LIMIT_PER_THREAD), _MOST_THREADS if remote else _cores() + 1)
-        return cls(int(limit * _WINDOW_SHARE), cursors, min(threads, _MOST_THREADS), chunk, buffer)
+        useful = _MOST_THREADS if remote else min(_cores() + 1, _MOST_THREADS)
+        threads = min(cursors, max(2, limit // _LIMIT_PER_THREAD), useful)
+        return cls(int(limit * _WINDOW_SHARE), cursors, threads, chunk, buffer)
 
 
 def _cores() -> int:

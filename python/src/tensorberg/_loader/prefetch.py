@@ -4,18 +4,17 @@ import atexit
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
-from typing import Any, NamedTuple
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from tensorberg._format.decode import Counts
-from tensorberg._format.matrix import dense_rows
 from tensorberg._loader.budget import Budget
-from tensorberg._loader.columns import Column, Kind, Slicer
+from tensorberg._loader.columns import Column, Kind
 from tensorberg._loader.dense_memory import DenseMemory
+from tensorberg._loader.filling import Dense, Filling
 from tensorberg._loader.forks import no_fork
 from tensorberg._loader.rows import Chunks, Rows
 from tensorberg._loader.windows import Segment, Window
@@ -25,11 +24,6 @@ _LONGEST_CLOSE_SECONDS = 5
 
 Permutation = Callable[[int, int], Counts | None]
 """From a window's number and row count to the place of each row, or None to keep their order."""
-
-
-class _Dense(NamedTuple):
-    matrix: NDArray[np.float32]
-    slicer: Slicer
 
 
 class _Cursor:
@@ -65,54 +59,6 @@ class _Cursor:
             self._start, self._batch = next(self._chunks, (0, None))
         self._stop = self._start + (0 if self._batch is None else len(self._batch))
         return self._batch is not None
-
-
-class Filling:
-    """A window on its way into memory. Dense rows go straight to their shuffled place."""
-
-    def __init__(self, window: Window, columns: Sequence[Column], dense: dict[str, _Dense]) -> None:
-        self.window, self._columns, self._dense = window, columns, dense
-        self._parts: dict[str, list[tuple[int, pa.Array]]] = {c.name: [] for c in columns if c.name not in dense}
-        self.places: Future[Counts | None]
-        self.tasks: list[Future[Any]] = []
-
-    def put(self, start: int, batch: pa.RecordBatch) -> None:
-        places, here = self.places.result(), slice(start, start + len(batch))
-        with no_fork:
-            for name, (matrix, _) in self._dense.items():
-                matrix[here if places is None else places[here]] = dense_rows(batch.column(name))
-            if self._parts:
-                # A copy, since a slice would keep its whole chunk alive.
-                copy = pa.concat_batches([batch.select(list(self._parts))])
-                for parts, array in zip(self._parts.values(), copy.columns, strict=True):
-                    parts.append((start, array))
-
-    def assemble(self, runs: list[Future[None]]) -> dict[str, Slicer]:
-        for run in runs:
-            run.result()
-        sources = None
-        if (places := self.places.result()) is not None and self._parts:
-            sources = np.empty_like(places)
-            sources[places] = np.arange(len(places))
-        slicers = {}
-        for column in self._columns:
-            if column.name in self._dense:
-                slicers[column.name] = self._dense[column.name].slicer
-                continue
-            with no_fork:
-                array = pa.concat_arrays([part for _, part in sorted(self._parts.pop(column.name), key=lambda p: p[0])])
-                array = array if sources is None else array.take(sources)
-                slicers[column.name] = column.slicer(array)
-        return slicers
-
-    def result(self) -> dict[str, Slicer]:
-        """Waits for the window. A reader's error is raised at once, however long the others take."""
-        done, _ = wait(self.tasks, return_when=FIRST_EXCEPTION)
-        for task in self.tasks:
-            if task in done:
-                task.result()
-        slicers: dict[str, Slicer] = self.tasks[-1].result()
-        return slicers
 
 
 class Prefetcher:
@@ -174,11 +120,11 @@ class Prefetcher:
             for memory in slot.values():
                 memory.release()
 
-    def _dense(self, slot: int, rows: int) -> dict[str, _Dense]:
+    def _dense(self, slot: int, rows: int) -> dict[str, Dense]:
         # Fresh memory costs a page fault for every few rows, and windows grow, so reserve ahead.
         most = self._budget.window_bytes // max(1, 4 * sum(self._dims.values()))
         capacity = max(rows, min(most, 16 * rows))
-        return {name: _Dense(m.matrix(rows, capacity), m.batches) for name, m in self._memory[slot].items()}
+        return {name: Dense(m.matrix(rows, capacity), m.batches) for name, m in self._memory[slot].items()}
 
     def _read(self, run: list[Segment], earlier: Future[None] | None, filling: Filling, start: int) -> None:
         if earlier is not None:

@@ -12,7 +12,8 @@ from tensorberg._loader.cache import DiskCache
 from tensorberg._loader.cache_entry import EntryUnusable
 from tensorberg._loader.rows import Block, Chunks
 from tensorberg._read.groups import GroupReader
-from tensorberg._read.index import Index, RowGroup
+from tensorberg._read.index import Index
+from tensorberg._read.row_group import RowGroup
 from tensorberg._read.source import Source
 
 # Part of every key, so raise it whenever the meaning of an entry changes.

@@ -15,13 +15,10 @@ from pyiceberg.io import FileIO, InputStream
 from pyiceberg.io.pyarrow import pyarrow_to_schema
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
-from pyiceberg.types import FloatType, ListType
 
-from tensorberg._format.tensor_type import is_tensor
-from tensorberg._read.dense_groups import dense_short_cut
-from tensorberg._read.float_lists import ShortCut
 from tensorberg._read.parquet import ParquetReader, exactly
 from tensorberg._read.projection import Projection, leaves, needed_leaves
+from tensorberg._read.short_cuts import dense_short_cut, list_short_cuts
 
 STREAM_BUFFER = 2**19
 _FOOTER_CACHE_BYTES = 2**20
@@ -102,7 +99,7 @@ class Files:
                 yield from map(project, exactly(rows, _orc_batches(stream, footer.schema, wanted, rows)))
             else:
                 reader = ParquetReader(stream, footer.parquet, groups, rows, 0 if prefetch else buffer, lead)
-                positions, short_cuts = footer.columns(wanted), _float_lists(wanted)
+                positions, short_cuts = footer.columns(wanted), list_short_cuts(wanted)
                 for column in wanted.fields:
                     if dense and column.name in dense and len(groups) == 1:
                         short_cuts |= dense_short_cut(column, dense[column.name], footer.parquet, groups[0], positions)
@@ -168,20 +165,6 @@ def naming(file: FileRef) -> Iterator[None]:
     except Exception as error:
         error.add_note(f"while reading {file.path}")
         raise
-
-
-def _float_lists(wanted: Schema) -> dict[int, ShortCut]:
-    """Each tensor's values and each column of float lists, by the id of its elements."""
-    fields = [
-        field
-        for column in wanted.fields
-        for field in (column.field_type.fields if is_tensor(column) else [column])  # type: ignore[attr-defined]
-    ]
-    return {
-        field.field_type.element_id: ShortCut(field.field_id)
-        for field in fields
-        if isinstance(field.field_type, ListType) and isinstance(field.field_type.element_type, FloatType)
-    }
 
 
 def _orc_batches(stream: Any, stored: Schema, wanted: Schema, rows: int) -> Iterator[pa.RecordBatch]:

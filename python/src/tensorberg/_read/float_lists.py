@@ -6,7 +6,6 @@ that is met here raises Irregular, and the caller turns to Arrow.
 """
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,13 +25,6 @@ _DATA_PAGE, _DATA_PAGE_V2, _PLAIN, _RLE = 0, 3, 0, 3
 
 class Irregular(Exception):
     """The column is not as simple as its footer suggests, or is damaged."""
-
-
-class ShortCut(NamedTuple):
-    """The field that a column of float lists fills. If that is a whole tensor, its other leaves are `spared`."""
-
-    field_id: int
-    spared: frozenset[int] = frozenset()
 
 
 def uniform_length(metadata: pq.FileMetaData, group: int, position: int) -> int | None:

@@ -1,17 +1,17 @@
 """Decoded rows of indexed row groups."""
 
 import math
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from tensorberg._read.files import STREAM_BUFFER, FileRef, Files, naming
-from tensorberg._read.index import RowGroup
-from tensorberg._read.source import Columns, Source
+from tensorberg._read.row_group import RowGroup
+from tensorberg._read.selection import Columns
+from tensorberg._read.source import Source
 
 _BULK_CHUNK_BYTES = 8 * 2**20
 _BULK_PREFETCH_BYTES = 64 * 2**20
@@ -71,17 +71,8 @@ class GroupReader:
         return (self.decode(chunk) for chunk in chunks if len(chunk))
 
 
-def read_all(readers: Iterable[GroupReader]) -> Iterator[pa.RecordBatch]:
-    """Reads row groups in order, a few of them side by side."""
+def read_all(readers: Iterable[GroupReader]) -> list[pa.RecordBatch]:
+    """The batches of the row groups in order, a few groups being read side by side."""
     with ThreadPoolExecutor(_BULK_THREADS, "tensorberg-read") as pool:
-        pending: deque[Future[list[pa.RecordBatch]]] = deque()
-        for reader in readers:
-            pending.append(pool.submit(_batches, reader))
-            if len(pending) > _BULK_THREADS:
-                yield from pending.popleft().result()
-        for future in pending:
-            yield from future.result()
-
-
-def _batches(reader: GroupReader) -> list[pa.RecordBatch]:
-    return list(reader)
+        groups: Iterator[list[pa.RecordBatch]] = pool.map(list, readers)
+        return [batch for batches in groups for batch in batches]

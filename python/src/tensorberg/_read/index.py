@@ -3,81 +3,26 @@
 Knowing every count before the first vector is read lets each rank and worker derive the same epoch on its own.
 """
 
-import base64
 import json
-import zlib
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import pyarrow as pa
 from pyiceberg.io.pyarrow import _read_deletes
-from pyiceberg.schema import Schema
-from pyiceberg.types import (
-    BooleanType,
-    DateType,
-    IntegerType,
-    LongType,
-    TimestampNanoType,
-    TimestampType,
-    TimestamptzNanoType,
-    TimestamptzType,
-    TimeType,
-)
 
-from tensorberg._format.decode import Counts, Mask, null_mask
+from tensorberg._format.decode import Counts, Mask
 from tensorberg._read.estimate import Estimator, sort_position, stored_bytes
 from tensorberg._read.files import Footer
+from tensorberg._read.nulls import NullFinder
+from tensorberg._read.row_group import RowGroup
 from tensorberg._read.source import Source, Task
 
 _THREADS = 16
-_INTEGRAL = (
-    BooleanType,
-    IntegerType,
-    LongType,
-    DateType,
-    TimeType,
-    TimestampType,
-    TimestamptzType,
-    TimestampNanoType,
-    TimestamptzNanoType,
-)
 _SCALAR_ROWS = 16_384
 _PREFETCH_BYTES = 2 * 2**20
-
-
-@dataclass(frozen=True, slots=True)
-class RowGroup:
-    """Row group `number` of the source's task `task`. `live` of its `rows` belong to the scan."""
-
-    task: int
-    number: int
-    rows: int
-    live: int
-    packed_mask: str
-    decoded_bytes: int
-    stored_bytes: int
-    cursor_bytes: int
-    holds_levels: bool
-    sort_position: float
-
-    def mask(self) -> Mask | None:
-        if not self.packed_mask:
-            return None
-        bits = np.frombuffer(zlib.decompress(base64.b64decode(self.packed_mask)), np.uint8)
-        return np.unpackbits(bits, count=self.rows).view(bool)
-
-    def keeping(self, mask: Mask | None) -> "RowGroup":
-        if mask is None or mask.all():
-            return self
-        packed = base64.b64encode(zlib.compress(np.packbits(mask).tobytes())).decode()
-        return replace(self, live=int(mask.sum()), packed_mask=packed)
-
-    def first(self, count: int) -> "RowGroup":
-        mask = self.mask()
-        return self.keeping(np.arange(self.rows) < count if mask is None else mask & (np.cumsum(mask) <= count))
 
 
 @dataclass(frozen=True)
@@ -89,9 +34,9 @@ class Index:
 
     @classmethod
     def build(cls, source: Source, *, find_nulls: bool = False) -> "Index":
-        builder = _Builder(source)
-        groups = builder.groups()
-        return cls(groups, builder.columns_with_nulls(groups) if find_nulls else frozenset())
+        nulls = NullFinder(source)
+        groups = _Builder(source, nulls).groups()
+        return cls(groups, nulls.columns(groups) if find_nulls else frozenset())
 
     def to_bytes(self) -> bytes:
         return json.dumps([[astuple(group) for group in self.groups], sorted(self.with_nulls)]).encode()
@@ -103,18 +48,10 @@ class Index:
 
 
 class _Builder:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, nulls: NullFinder) -> None:
+        self._source, self._nulls = source, nulls
         self._estimator = Estimator(source)
         self._deleted: dict[str, dict[str, Counts]] = {}
-        self._suspects: dict[tuple[int, int], set[int]] = {}
-        self._integers = Schema(
-            *(
-                column
-                for column in source.columns.stored.fields
-                if column.optional and isinstance(column.field_type, _INTEGRAL)
-            )
-        )
 
     def groups(self) -> list[RowGroup]:
         wanted, found = self._source.limit, []
@@ -126,24 +63,6 @@ class _Builder:
                 if group.live:
                     found.append(group)
         return found
-
-    def columns_with_nulls(self, groups: list[RowGroup]) -> frozenset[str]:
-        found: set[str] = set()
-
-        def look(group: RowGroup) -> None:
-            suspects = self._suspects.get((group.task, group.number), ())
-            columns = [c for c in self._integers.fields if c.field_id in suspects and c.name not in found]
-            if not columns:
-                return
-            file, mask = self._source.tasks[group.task].file, group.mask()
-            batches = self._source.files.batches(file, [group.number], Schema(*columns), _SCALAR_ROWS, prefetch=False)
-            for start, batch in zip(range(0, group.rows, _SCALAR_ROWS), batches, strict=True):
-                live = True if mask is None else mask[start : start + len(batch)]
-                found.update(c.name for c in columns if (null_mask(batch[c.name]) & live).any())
-
-        with ThreadPoolExecutor(_THREADS, "tensorberg-plan") as pool:
-            list(pool.map(look, [group for group in groups if (group.task, group.number) in self._suspects]))
-        return frozenset(found)
 
     def _all_groups(self) -> Generator[RowGroup, None, None]:
         tasks = self._source.tasks
@@ -176,7 +95,7 @@ class _Builder:
             group = RowGroup(task_number, number, rows, rows, "", *estimates[number], positions[number])
             groups.append(group.keeping(None if live is None else live[start : start + rows]))
             start += rows
-        self._note_possible_nulls(task_number, footer, len(sizes))
+        self._nulls.note(task_number, footer)
         return groups
 
     def _live_rows(self, task: Task, footer: Footer, sizes: list[int]) -> Mask | None:
@@ -196,13 +115,3 @@ class _Builder:
             if (positions := self._deleted[delete.file_path].get(task.file.path)) is not None:
                 live[positions[positions < len(live)]] = False
         return live
-
-    def _note_possible_nulls(self, task_number: int, footer: Footer, groups: int) -> None:
-        positions = footer.columns(self._integers)
-        for number in range(groups):
-            for field_id in self._integers.field_ids:
-                if footer.parquet is not None and field_id in positions:
-                    statistics = footer.parquet.row_group(number).column(positions[field_id]).statistics
-                    if statistics is not None and statistics.has_null_count and statistics.null_count == 0:
-                        continue
-                self._suspects.setdefault((task_number, number), set()).add(field_id)

@@ -7,9 +7,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tensorberg._read.float_lists import FloatLists, Irregular, ShortCut, uniform_length
+from tensorberg._read.float_lists import FloatLists, Irregular, uniform_length
 from tensorberg._read.projection import Projection
 from tensorberg._read.ranges import RangeFile
+from tensorberg._read.short_cuts import ShortCut
 
 # Writers end a page soon after it reaches 1 MiB.
 _PAGE_BYTES = 2**20 + 2**17

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyiceberg.expressions import BooleanExpression
 from pyiceberg.expressions.visitors import bind, extract_field_ids
 from pyiceberg.io.pyarrow import expression_to_pyarrow
@@ -41,6 +40,5 @@ def _by_id(struct: StructType, arrays: list[pa.Array]) -> dict[int, pa.Array]:
     for field, array in zip(struct.fields, arrays, strict=True):
         found[field.field_id] = array
         if isinstance(field.field_type, StructType):
-            children = [pc.struct_field(array, [i]) for i in range(len(field.field_type.fields))]
-            found |= _by_id(field.field_type, children)
+            found |= _by_id(field.field_type, array.flatten())
     return found

@@ -2,47 +2,18 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
-from pyiceberg.conversions import from_bytes
 from pyiceberg.expressions import AlwaysTrue, BooleanExpression, parser
-from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import DataFile
-from pyiceberg.schema import Schema
 from pyiceberg.table import FileScanTask, Table
 from pyiceberg.transforms import IdentityTransform
-from pyiceberg.types import IntegerType, NestedField, StructType
 
-from tensorberg._format.decode import WIDEST_DENSE, TensorLayout
-from tensorberg._format.tensor_type import VALUE_FIELDS, is_tensor, tensor_type_of
 from tensorberg._read.files import FileRef, Files
 from tensorberg._read.planner import FileScan
 from tensorberg._read.row_filter import RowFilter
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The fields to read from the files, and how each tensor column among them is decoded."""
-
-    stored: Schema
-    tensors: dict[str, TensorLayout]
-    arrow: pa.Schema = field(init=False)
-
-    def __post_init__(self) -> None:
-        fields = [
-            pa.field(f.name, self.tensors[f.name].arrow_type) if f.name in self.tensors else f
-            for f in schema_to_pyarrow(self.stored, include_field_ids=False)
-        ]
-        object.__setattr__(self, "arrow", pa.schema(fields))
-
-    def decode(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        arrays = [
-            self.tensors[name].decode(array, name) if name in self.tensors and pa.types.is_struct(array.type) else array
-            for name, array in zip(batch.schema.names, batch.columns, strict=True)
-        ]
-        return pa.RecordBatch.from_arrays(arrays, schema=self.arrow)
+from tensorberg._read.selection import Columns, select
 
 
 @dataclass(frozen=True)
@@ -75,12 +46,12 @@ class Source:
         self.files = Files(table.io, self.metadata)
         self.limit = limit
         self._case_sensitive = case_sensitive
-        self.expression = _parsed(row_filter)
-        self.row_filter = RowFilter(self.expression, self.metadata.schema(), case_sensitive)
+        self._expression = _parsed(row_filter)
+        self.row_filter = RowFilter(self._expression, self.metadata.schema(), case_sensitive)
         self._selects_all = "*" in selected_fields
         self.schema_id = self.metadata.current_schema_id
         self._sparse = sparse
-        self._selected = _select(self.metadata.schema(), selected_fields, case_sensitive)
+        self._selected = select(self.metadata.schema(), selected_fields, case_sensitive)
         self._resolve()
 
     def at(self, snapshot_id: int | None, schema_id: int) -> "Source":
@@ -100,11 +71,7 @@ class Source:
     def _resolve(self) -> None:
         planned = self._plan()
         self.tasks = [self._task(task) for task in planned]
-        layouts = {column.name: _layout(column, planned, self._sparse) for column in self._selected}
-        self.columns = Columns(
-            Schema(*(_without_index(column) if layouts[column.name] else column for column in self._selected)),
-            {name: layout for name, layout in layouts.items() if layout},
-        )
+        self.columns = Columns.of(self._selected, planned, self._sparse)
 
     def _schema_id_of(self, snapshot_id: int) -> int | None:
         snapshot = self.metadata.snapshot_by_id(snapshot_id)
@@ -120,7 +87,7 @@ class Source:
         scan = FileScan(
             self.metadata,
             self.files.io,
-            self.expression,
+            self._expression,
             case_sensitive=self._case_sensitive,
             snapshot_id=self.snapshot_id,
         )
@@ -151,52 +118,3 @@ def _parsed(row_filter: str | BooleanExpression) -> BooleanExpression:
         return parser.parse(row_filter)
     except Exception as error:
         raise ValueError(f"Invalid row_filter: {row_filter!r} ({error})") from None
-
-
-def _select(schema: Schema, names: Sequence[str], case_sensitive: bool) -> list[NestedField]:
-    """The selected columns in the order asked for, where PyIceberg gives that of the schema."""
-    if "*" in names:
-        return list(schema.fields)
-    if not names:
-        raise ValueError("Invalid selected_fields: no column is selected")
-    order = []
-    for name in names:
-        try:
-            (column,) = schema.select(name, case_sensitive=case_sensitive).fields
-        except ValueError:
-            known = ", ".join(column.name for column in schema.fields)
-            raise ValueError(f"Invalid selected_fields: no column {name!r} (the table has {known})") from None
-        order.append(column.field_id)
-    columns = schema.select(*names, case_sensitive=case_sensitive).fields
-    return sorted(columns, key=lambda column: order.index(column.field_id))
-
-
-def _layout(column: NestedField, tasks: list[FileScanTask], sparse: bool | None) -> TensorLayout | None:
-    if not is_tensor(column):
-        return None
-    declared = tensor_type_of(column)
-    dim = declared.dim if declared else _only_size(column, tasks)
-    if dim is None:
-        return None
-    if sparse is None:
-        sparse = dim > WIDEST_DENSE and not (declared and declared.storage == "dense")
-    return TensorLayout(dim, sparse)
-
-
-def _only_size(column: NestedField, tasks: list[FileScanTask]) -> int | None:
-    """The dimension of a column that declares none, if the files' statistics agree on one."""
-    assert isinstance(column.field_type, StructType)
-    size_id = column.field_type.fields[1].field_id
-    bounds = {
-        side[size_id]
-        for task in tasks
-        for side in (task.file.lower_bounds, task.file.upper_bounds)
-        if side and size_id in side
-    }
-    return int(from_bytes(IntegerType(), bounds.pop())) if len(bounds) == 1 else None
-
-
-def _without_index(column: NestedField) -> NestedField:
-    assert isinstance(column.field_type, StructType)
-    kept = (child for child in column.field_type.fields if child.name in (*VALUE_FIELDS, "version"))
-    return NestedField(column.field_id, column.name, StructType(*kept), required=column.required)
