@@ -20,13 +20,6 @@ _FAMILIES = {"brp": 1, "minhash": 2, "simhash": 3}
 _POSITIONS_AT_ONCE = 2**16
 
 
-def mix(words: Words) -> Words:
-    """The SplitMix64 finalizer."""
-    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))
-
-
 def hash_id(tensor: TensorType) -> int:
     (width_bits,) = struct.unpack("<Q", struct.pack("<d", tensor.bucket_width))
     words = (VERSION, _FAMILIES[tensor.hash_func], tensor.dim, tensor.num_hashes, width_bits, tensor.seed)
@@ -51,6 +44,13 @@ def keys_and_buckets(tensor: TensorType, rows: "csr_array[np.float32]", buckets:
     return (_brp if tensor.hash_func == "brp" else _simhash)(tensor, sums, rows.shape[0], buckets)
 
 
+def _mix(words: Words) -> Words:
+    """The SplitMix64 finalizer."""
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
+
+
 def _word(value: int) -> Words:
     return np.array([value % 2**64], dtype=np.uint64)
 
@@ -58,7 +58,7 @@ def _word(value: int) -> Words:
 def _fold(words: Iterable[Words]) -> Words:
     state = _word(0)
     for word in words:
-        state = mix(state + _GAMMA + word)
+        state = _mix(state + _GAMMA + word)
     return state
 
 
@@ -67,7 +67,7 @@ def _stream(seed: int, k: int) -> Words:
 
 
 def _draw(seed: int, k: int, positions: NDArray[np.integer[Any]]) -> Words:
-    return mix(_stream(seed, k) + _GAMMA * (positions.astype(np.uint64) + np.uint64(1)))
+    return _mix(_stream(seed, k) + _GAMMA * (positions.astype(np.uint64) + np.uint64(1)))
 
 
 def _gaussian(drawn: Words) -> Keys:
@@ -98,7 +98,7 @@ def _brp(tensor: TensorType, sums: Iterator[NDArray[np.float64]], count: int, n:
     radix = next(r for r in range(2, n + 2) if r**tensor.num_hashes >= n)
     keys, buckets = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for k, total in enumerate(sums):
-        offset = (int(mix(_stream(tensor.seed, k))[0]) >> 11) * 2.0**-53
+        offset = (int(_mix(_stream(tensor.seed, k))[0]) >> 11) * 2.0**-53
         with np.errstate(over="ignore"):  # An infinite position is clamped like any other.
             position = total / _length(tensor.seed, k, tensor.dim) / tensor.bucket_width + offset
         cell = np.clip(np.floor(position), -half, half - 1).astype(np.int64)

@@ -10,7 +10,6 @@ from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
 from pyiceberg.table.sorting import NullOrder, SortDirection
 from pyiceberg.transforms import IdentityTransform, Transform, VoidTransform
-from pyiceberg.types import StructType
 
 from tensorberg._format.decode import Counts
 
@@ -53,17 +52,12 @@ def _sort_order(rows: pa.Table, metadata: TableMetadata) -> Counts:
 def _transformed(rows: pa.Table, schema: Schema, field_id: int, transform: Transform[object, object]) -> pa.Array:
     if isinstance(transform, VoidTransform):
         return pa.nulls(len(rows), pa.int32())
-    first, *rest = _path(schema.as_struct(), field_id)
-    column = (pc.struct_field(rows.column(first), rest) if rest else rows.column(first)).combine_chunks()
+    accessor = schema.accessor_for_field(field_id)
+    column = rows.column(accessor.position)
+    while accessor.inner is not None:
+        accessor = accessor.inner
+        column = pc.struct_field(column, accessor.position)
+    column = column.combine_chunks()
     if isinstance(transform, IdentityTransform):
         return column
     return transform.pyarrow_transform(schema.find_type(field_id))(column)
-
-
-def _path(struct: StructType, field_id: int) -> list[int]:
-    for position, field in enumerate(struct.fields):
-        if field.field_id == field_id:
-            return [position]
-        if isinstance(field.field_type, StructType) and (rest := _path(field.field_type, field_id)):
-            return [position, *rest]
-    return []

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -121,7 +121,7 @@ class Vectors:
         rounded.eliminate_zeros()
         return rounded
 
-    def _refuse(self, reason: str) -> None:
+    def _refuse(self, reason: str) -> NoReturn:
         raise ValueError(f"Invalid vectors for column {self._name!r}: {reason}")
 
 
