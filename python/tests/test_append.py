@@ -100,6 +100,13 @@ def test_a_scan_can_be_appended_and_is_keyed_afresh(catalog, reference, read, sp
         assert stored(table) == [*stored(reference), None]
 
 
+def test_a_pandas_frame_with_no_sparse_row_can_be_appended(catalog):
+    source, table = small(catalog), small(catalog)
+    tensorberg.append(source, {"id": range(2), "emb": [[1, 2, 3, 4], None]})
+    tensorberg.append(table, source.scan().to_pandas())
+    assert stored(table) == stored(source)
+
+
 @pytest.mark.parametrize(("storage", "kind"), [("dense", 1), ("sparse", 0)])
 def test_a_chosen_storage_keeps_the_keys(catalog, reference, storage, kind):
     table = small(catalog, f"tensor(dim=4, storage={storage})")

@@ -1,7 +1,7 @@
 """Stored tensor rows to matrices, with no loop over rows."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -45,6 +45,8 @@ def offsets_of(lengths: NDArray[np.integer[Any]]) -> Counts:
 
 def list_parts(lists: pa.Array, name: str) -> tuple[Counts, NDArray[Any]]:
     """The length of each list, 0 where it is NULL, and all the elements in order."""
+    if pa.types.is_null(lists.type):  # The type that Arrow infers from Python objects that are all None.
+        lists = lists.cast(pa.list_(pa.int32()))
     elements = lists.flatten()
     if elements.null_count:
         raise ValueError(f"Invalid tensor in {name!r}: an element is NULL")
@@ -122,7 +124,7 @@ class StoredRows:
                 self._refuse(f"index {repeated[0] % self._dim} is repeated")
         return rows, indices
 
-    def _refuse(self, reason: str) -> None:
+    def _refuse(self, reason: str) -> NoReturn:
         raise ValueError(f"Invalid tensor in {self._name!r}: {reason}")
 
 

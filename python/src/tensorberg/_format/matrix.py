@@ -34,7 +34,7 @@ def to_matrix(column: Any, *, sparse: bool | None = None) -> "NDArray[np.float32
         if dim > WIDEST_DENSE if sparse is None else sparse:
             return mark_nulls(stored.sparse(), stored.nulls)
         return stored.dense()
-    if not is_number_list(array.type):
+    if not is_number_list(array.type) and not pa.types.is_null(array.type):
         raise TypeError(f"Cannot make a matrix from a column of {array.type} (must hold tensors or lists of numbers)")
     nulls = null_mask(array)
     lengths, values = list_parts(array, "column")
