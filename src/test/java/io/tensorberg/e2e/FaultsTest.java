@@ -20,12 +20,13 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.SparkExecutorInfo;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -33,6 +34,9 @@ class FaultsTest {
   /** Half a million million matches: it never ends by itself. */
   private static final String ENDLESS =
       " FROM endless a JOIN endless b ON tensor_distance(a.emb, b.emb) < 9";
+
+  private static final CompletableFuture<Integer> WRITING = new CompletableFuture<>();
+  private static final CompletableFuture<Integer> RESUMED = new CompletableFuture<>();
 
   @BeforeAll
   static void tables() {
@@ -121,17 +125,41 @@ class FaultsTest {
   }
 
   @Test
-  void twoWritersLoseNothing() {
+  void aWriterOutlastsOtherCommits() {
     Lake.vectors("contended", "dim=6", 3, "fault_source");
     SparkSession spark = spark();
-    Runnable writer =
-        () ->
-            IntStream.range(0, 3)
-                .forEach(i -> spark.sql("INSERT INTO contended SELECT * FROM fault_source"));
-    CompletableFuture<Void> other = CompletableFuture.runAsync(writer);
-    writer.run();
-    other.join();
-    assertThat(Lake.job("check", "--table", "contended").out()).contains("2,100 rows, all sound");
+    spark
+        .udf()
+        .register(
+            "held",
+            (UDF1<Integer, Integer>)
+                id -> {
+                  WRITING.complete(id);
+                  return id + RESUMED.join();
+                },
+            DataTypes.IntegerType);
+    CompletableFuture<Void> slow =
+        CompletableFuture.runAsync(
+            () ->
+                spark.sql(
+                    "INSERT INTO contended SELECT held(id), c, v FROM (SELECT /*+ REPARTITION(1) */ * FROM fault_source)"));
+    try {
+      CompletableFuture.anyOf(WRITING, slow).join();
+      sql("ALTER TABLE contended REPLACE PARTITION FIELD bucket(3, emb) WITH bucket(5, emb)");
+      sql(
+          "MERGE INTO contended t USING (SELECT id + 200 AS id, c, v AS emb FROM fault_source) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *");
+      assertThat(Lake.job("check", "--table", "contended", "--repair").out())
+          .contains("500 rows, all sound");
+    } finally {
+      RESUMED.complete(1000);
+    }
+    slow.join();
+    assertThat(
+            rows(
+                "SELECT id >= 1000, max(emb.num_buckets), count(DISTINCT id) FROM contended GROUP BY 1"))
+        .containsExactly("false 5 500", "true 3 300");
+    assertJoinAgrees(
+        "SELECT a.id, b.id FROM contended a, contended b WHERE tensor_distance(a.emb, b.emb) < 0.5");
   }
 
   @Test

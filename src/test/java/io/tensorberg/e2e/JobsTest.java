@@ -1,7 +1,5 @@
 package io.tensorberg.e2e;
 
-import static io.tensorberg.e2e.Lake.assertFails;
-import static io.tensorberg.e2e.Lake.assertJoinAgrees;
 import static io.tensorberg.e2e.Lake.iceberg;
 import static io.tensorberg.e2e.Lake.rows;
 import static io.tensorberg.e2e.Lake.spark;
@@ -24,7 +22,6 @@ import java.util.Random;
 import java.util.Set;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -174,48 +171,6 @@ class JobsTest {
     succeed(join + "taken");
     fail(join + "taken", "--overwrite");
     assertThat(succeed("dedup --help")).contains("--keep-by");
-  }
-
-  @Test
-  void checkFindsAndRepairsWhatOtherWritersLeft() {
-    Lake.clusters("job_source", 200, 6, 20, 1, 5);
-    Lake.vectors("shared", "dim=6, bucket_width=1", 30, "job_source");
-    Lake.vectors("foreign_keys", "dim=6, seed=9", 1, "job_source");
-    SparkSession other = Lake.withoutJar();
-    String value =
-        "named_struct('type', 1, 'size', 6, 'indices', NULL, 'values', array(%s), 'key', NULL, 'bucket', NULL, 'norm', NULL, 'version', %s, 'hash_id', NULL, 'num_buckets', NULL)";
-    other.sql(
-        "INSERT INTO shared SELECT id + 1000, 0, "
-            + value.formatted("id, 0, 0, 0, 0, 0", "NULL")
-            + " FROM range(5)");
-    other.sql(
-        "INSERT INTO shared SELECT id + 2000, c, emb FROM foreign_keys WHERE emb IS NOT NULL ORDER BY id LIMIT 7");
-    String join =
-        "SELECT a.id, b.id FROM shared a, shared b WHERE tensor_distance(a.emb, b.emb) < 1.1";
-    assertThat(assertJoinAgrees(join)).contains("1000 1001");
-    other.sql(
-        "UPDATE shared SET emb.values = array(2F, 0F, 0F, 0F, 0F, 0.5F) WHERE id = "
-            + value("SELECT min(id) FROM shared WHERE emb.type = 1"));
-
-    Lake.Outcome found = run("check --table shared");
-    assertThat(found.status()).isOne();
-    assertThat(found.out())
-        .contains("5 without a key", "1 with a stale key", "7 with another hash");
-    List<String> before = rows("SELECT file_path FROM default.shared.files");
-    assertThat(succeed("check --table shared --repair")).contains("Rewrote 3 files", "all sound");
-    assertThat(rows("SELECT file_path FROM default.shared.files").stream().filter(before::contains))
-        .hasSize(before.size() - 3);
-    assertJoinAgrees(join);
-
-    other.sql("INSERT INTO shared SELECT 3000, 0, " + value.formatted("1", "NULL"));
-    assertThat(run("check --table shared --repair").out())
-        .contains("1 malformed", "its size is not its length", ".parquet' and _pos = 0");
-    sql("DELETE FROM shared WHERE id = 3000");
-    other.sql("INSERT INTO shared SELECT 3000, 0, " + value.formatted("1, 1, 1, 1, 1, 1", "2"));
-    assertFails(join, "format version 2");
-    other.sql("ALTER TABLE shared ALTER COLUMN emb.key COMMENT 'tensorberg/7 anything'");
-    assertFails(join, "format version 7");
-    assertFails("INSERT INTO shared VALUES (1, 1, NULL)", "format version 7");
   }
 
   @Test

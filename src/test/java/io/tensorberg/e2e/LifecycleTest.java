@@ -3,31 +3,32 @@ package io.tensorberg.e2e;
 import static io.tensorberg.e2e.Lake.iceberg;
 import static io.tensorberg.e2e.Lake.plan;
 import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.spark;
 import static io.tensorberg.e2e.Lake.sql;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
+import io.tensorberg.spark.jobs.IndexAudit;
+import io.tensorberg.spark.jobs.IndexAudit.Fault;
+import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.data.GenericRecord;
-import org.apache.iceberg.data.parquet.GenericParquetWriter;
-import org.apache.iceberg.deletes.EqualityDeleteWriter;
-import org.apache.iceberg.parquet.Parquet;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.Trigger;
+import org.apache.spark.sql.types.StructField;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -40,48 +41,73 @@ class LifecycleTest {
   private String column = "emb";
   private int buckets = 3;
   private int nextId;
+  private String properties;
+  private boolean dated;
+  private final Set<Integer> unkeyed = new HashSet<>();
 
   @ParameterizedTest
   @CsvSource({"2, copy-on-write", "2, merge-on-read", "3, copy-on-write", "3, merge-on-read"})
   void theJoinFollowsEveryChange(int version, String mode) {
     table = "life_" + version + mode.charAt(0);
     random.setSeed(table.hashCode());
+    properties =
+        "TBLPROPERTIES ('format-version'=%d, 'write.delete.mode'='%2$s', 'write.update.mode'='%2$s', 'write.merge.mode'='%2$s')"
+            .formatted(version, mode);
+    dated = (version == 2) == mode.equals("merge-on-read");
     sql(
-        "CREATE TABLE %s (id int, day date, emb tensor(dim=3, bucket_width=2)) USING iceberg TBLPROPERTIES ("
-            + "'format-version'=%d, 'write.delete.mode'='%3$s', 'write.update.mode'='%3$s', 'write.merge.mode'='%3$s')",
-        table, version, mode);
+        "CREATE TABLE %s (id int, day date, emb tensor(dim=3, bucket_width=2)) USING iceberg %s",
+        table, properties);
     sql("ALTER TABLE %s ADD PARTITION FIELD bucket(3, emb)", table);
-    if (version == 3) {
-      sql("ALTER TABLE %s ADD PARTITION FIELD year(day)", table);
+    if (dated) {
+      sql("ALTER TABLE %s ADD PARTITION FIELD day", table);
     }
     insert();
     List<Runnable> steps =
         new ArrayList<>(
             List.of(
                 this::insert,
-                this::insert,
                 this::insertWithoutJar,
+                this::stream,
+                this::overwrite,
+                this::replace,
                 this::update,
+                this::updateValues,
                 this::delete,
                 this::merge,
                 this::deleteByEquality,
                 this::rebucket,
                 this::rename,
+                this::useSecondColumn,
                 this::compact,
-                this::compact,
+                this::repair,
                 this::rollBack,
                 this::branch,
                 this::expire));
+    random
+        .ints(Integer.getInteger("tensorberg.steps", 3), 0, steps.size())
+        .forEach(again -> steps.add(steps.get(again)));
     Collections.shuffle(steps, random);
     for (Runnable step : steps) {
       snapshots.put(iceberg(table).currentSnapshot().snapshotId(), new TreeMap<>(model));
       step.run();
       check(table, column, model);
+      Map<Fault, Long> faults = faults();
+      assertThat(faults.keySet()).isSubsetOf(Fault.MISSING, Fault.RECOUNTED);
+      assertThat(faults.getOrDefault(Fault.MISSING, 0L))
+          .isLessThanOrEqualTo(model.keySet().stream().filter(unkeyed::contains).count());
     }
     Map.Entry<Long, Map<Integer, Tensor>> past = snapshots.entrySet().iterator().next();
     String earlier = table + " VERSION AS OF " + past.getKey();
     check(earlier, sql("SELECT * FROM " + earlier).columns()[2], past.getValue());
-    assertThat(Lake.withoutJar().table(table).collectAsList()).hasSize(model.size());
+    assertThat(rows(Lake.withoutJar().table(table)))
+        .isEqualTo(rows("TABLE " + table))
+        .hasSize(model.size());
+  }
+
+  private Map<Fault, Long> faults() {
+    Dataset<Row> stored = spark().table(table);
+    StructField field = stored.schema().apply(column);
+    return IndexAudit.of(stored, field, TensorColumn.require(field)).rows;
   }
 
   private void check(String source, String vector, Map<Integer, Tensor> expected) {
@@ -125,12 +151,46 @@ class LifecycleTest {
   }
 
   private void insertWithoutJar() {
-    String value =
-        "named_struct('type', 1, 'size', 3, 'indices', NULL, 'values', "
-            + column
-            + ", 'key', NULL, 'bucket', NULL, 'norm', NULL, 'version', NULL, 'hash_id', NULL, 'num_buckets', NULL)";
+    String source = values(newIds().peek(unkeyed::add));
     Lake.withoutJar()
-        .sql("INSERT INTO %s SELECT id, day, %s FROM %s".formatted(table, value, values(newIds())));
+        .sql(
+            "INSERT INTO %s SELECT id, day, %s FROM %s"
+                .formatted(table, OtherWriters.unkeyed(3, column), source));
+  }
+
+  private void stream() {
+    String feed = table + "_feed" + nextId;
+    sql("CREATE TABLE %s USING iceberg AS %s", feed, values(newIds()));
+    assertThatCode(
+            () ->
+                spark()
+                    .readStream()
+                    .table(feed)
+                    .writeStream()
+                    .trigger(Trigger.AvailableNow())
+                    .option("checkpointLocation", Lake.FOLDER.resolve(feed).toString())
+                    .toTable(table)
+                    .awaitTermination())
+        .doesNotThrowAnyException();
+  }
+
+  private void overwrite() {
+    if (dated) {
+      model.keySet().removeIf(id -> id % 2 == 0);
+      sql(
+          "INSERT OVERWRITE %s PARTITION (day = DATE'2000-01-01') SELECT id, %s FROM %s",
+          table, column, values(newIds().filter(id -> id % 2 == 0)));
+    } else {
+      model.clear();
+      sql("INSERT OVERWRITE %s %s", table, values(newIds()));
+    }
+  }
+
+  private void replace() {
+    sql(
+        "REPLACE TABLE %s USING iceberg PARTITIONED BY (%s bucket(%d, %s)) %s AS TABLE %1$s",
+        table, dated ? "day," : "", buckets, column, properties);
+    assertThat(faults()).isEmpty();
   }
 
   private int someId() {
@@ -140,6 +200,13 @@ class LifecycleTest {
   private void update() {
     int id = someId();
     sql("UPDATE %s SET %s = %s WHERE id = %d", table, column, put(id), id);
+  }
+
+  private void updateValues() {
+    int id = someId();
+    sql(
+        "UPDATE %s SET %s.type = 1, %2$s.indices = NULL, %2$s.values = %s WHERE id = %d",
+        table, column, put(id), id);
   }
 
   private void delete() {
@@ -156,49 +223,47 @@ class LifecycleTest {
   }
 
   private void deleteByEquality() {
-    Table target = iceberg(table);
-    Schema ids = target.schema().select("id");
     int id = someId();
     model.remove(id);
-    try {
-      EqualityDeleteWriter<org.apache.iceberg.data.Record> writer =
-          Parquet.writeDeletes(
-                  target
-                      .io()
-                      .newOutputFile(target.location() + "/data/" + UUID.randomUUID() + ".parquet"))
-              .createWriterFunc(GenericParquetWriter::create)
-              .rowSchema(ids)
-              .withSpec(target.specs().get(0))
-              .equalityFieldIds(ids.columns().get(0).fieldId())
-              .buildEqualityWriter();
-      try (writer) {
-        writer.write(GenericRecord.create(ids).copy("id", id));
-      }
-      target.newRowDelta().addDeletes(writer.toDeleteFile()).commit();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    OtherWriters.deleteById(iceberg(table), id);
   }
 
   private void rebucket() {
     sql(
         "ALTER TABLE %s REPLACE PARTITION FIELD bucket(%d, %s) WITH bucket(%d, %3$s)",
-        table, buckets, column, buckets + 8);
-    buckets += 8;
+        table, buckets, column, buckets % 5 + 2);
+    buckets = buckets % 5 + 2;
     insert();
   }
 
   private void rename() {
-    sql("ALTER TABLE %s RENAME COLUMN %s TO renamed", table, column);
-    column = "renamed";
+    sql("ALTER TABLE %s RENAME COLUMN %s TO %2$s2", table, column);
+    column += "2";
+  }
+
+  private void useSecondColumn() {
+    sql("ALTER TABLE %s ADD COLUMN second tensor(dim=3, seed=1)", table);
+    sql("UPDATE %s SET second = %s", table, column);
+    check(table, "second", model);
+    sql("ALTER TABLE %s DROP COLUMN second", table);
   }
 
   private void compact() {
     sql(
         "CALL system.rewrite_data_files(table => 'default.%s', strategy => '%s', options => map('rewrite-all', 'true'))",
         table, random.nextBoolean() ? "binpack" : "sort");
-    assertThat(rows("SELECT DISTINCT %s.num_buckets FROM %s", column, table))
-        .containsExactly("" + buckets);
+    assertThat(faults()).isEmpty();
+  }
+
+  private void repair() {
+    insertWithoutJar();
+    delete();
+    deleteByEquality();
+    String lineage =
+        "SELECT id, %s FROM %s".formatted(table.contains("3") ? "_row_id" : "day", table);
+    List<String> before = rows(lineage);
+    assertThat(Lake.job("check", "--table", table, "--repair").toString()).contains("all sound");
+    assertThat(rows(lineage)).isEqualTo(before);
   }
 
   private void rollBack() {
@@ -210,7 +275,7 @@ class LifecycleTest {
 
   private void branch() {
     Map<Integer, Tensor> main = new TreeMap<>(model);
-    sql("ALTER TABLE %s CREATE BRANCH side", table);
+    sql("ALTER TABLE %s CREATE OR REPLACE BRANCH side", table);
     sql("INSERT INTO default.%s.branch_side %s", table, values(newIds()));
     check("default." + table + ".branch_side", column, model);
     model = main;

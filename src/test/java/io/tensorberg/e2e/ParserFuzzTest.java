@@ -14,6 +14,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkSqlParser;
 import org.junit.jupiter.api.Test;
 
@@ -32,9 +33,13 @@ class ParserFuzzTest {
     return queries;
   }
 
+  private static String shape(LogicalPlan plan) {
+    return plan.toString().replaceAll("#\\d+", "");
+  }
+
   private static String outcome(ParserInterface parser, String text) {
     try {
-      return parser.parsePlan(text).toString().replaceAll("#\\d+", "");
+      return shape(parser.parsePlan(text));
     } catch (ParseException e) {
       return e.getMessage();
     }
@@ -61,6 +66,15 @@ class ParserFuzzTest {
       for (String text : List.of(query, changed, query.replace("sum(", "tensor("))) {
         assertThat(outcome(OURS, text)).isEqualTo(outcome(STOCK, text));
       }
+    }
+  }
+
+  @Test
+  void theRewriterLeavesTheRestOfAStatementAlone() throws IOException, ParseException {
+    for (String query : tpcds()) {
+      String from = " FROM (" + query.replace(";", "").replace("sum(", "tensor(") + "\n) nearest";
+      assertThat(shape(OURS.parsePlan("SELECT CAST(x AS tensor(dim=2))" + from).children().head()))
+          .isEqualTo(shape(STOCK.parsePlan("SELECT x" + from).children().head()));
     }
   }
 

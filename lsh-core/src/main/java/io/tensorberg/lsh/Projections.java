@@ -12,9 +12,13 @@ final class Projections {
   private static final int MAX_TABLED = 1 << 20;
 
   /** The two terms of a component, by the ones in all of its draw and by that draw's last byte. */
-  private static final double[] BY_ONES = IntStream.range(0, 128).mapToDouble(ones -> 512 * ones + 1 - 57 * 256).toArray();
+  private static final double[] BY_ONES =
+      IntStream.range(0, 128).mapToDouble(ones -> 512 * ones + 1 - 57 * 256).toArray();
 
-  private static final double[] BY_LAST_BYTE = IntStream.range(0, 256).mapToDouble(last -> 2 * last - 512 * Integer.bitCount(last)).toArray();
+  private static final double[] BY_LAST_BYTE =
+      IntStream.range(0, 256)
+          .mapToDouble(last -> 2 * last - 512 * Integer.bitCount(last))
+          .toArray();
 
   private final int dim;
   private final long[] streams;

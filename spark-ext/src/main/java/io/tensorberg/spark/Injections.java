@@ -29,11 +29,13 @@ final class Injections {
     FunctionCatalog.inject(extensions);
 
     extensions.injectHintResolutionRule(spark -> Trees.rule("HoldWrites", WriteCoercion::hold));
-    extensions.injectResolutionRule(spark -> Trees.rule("CoerceWrites", WriteCoercion::apply));
+
     extensions.injectResolutionRule(spark -> Trees.rule("TensorOperators", TensorOperators::apply));
     extensions.injectResolutionRule(spark -> Trees.rule("RecallHints", Hints::apply));
     extensions.injectResolutionRule(
         spark -> Trees.rule("BucketFields", new BucketFields(spark)::apply));
+    // Last, as another of these may resolve a write's query, and Spark's own rules come next.
+    extensions.injectResolutionRule(spark -> Trees.rule("CoerceWrites", WriteCoercion::apply));
 
     extensions.injectPostHocResolutionRule(
         spark -> Trees.rule("BindMetrics", MetricBinding::apply));

@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -48,7 +49,11 @@ final class CheckJob extends Job {
       throw new IllegalArgumentException(table + " has no tensor column");
     }
     List<IndexAudit> audits = audit(spark, chosen);
-    Set<String> files = IndexAudit.repairable(audits);
+    Set<String> files = IndexAudit.repairable(audits, List.of());
+    if (repair && !files.isEmpty()) {
+      List<StructField> others = all.stream().filter(field -> !chosen.contains(field)).toList();
+      files = IndexAudit.repairable(audits, audit(spark, others));
+    }
     if (repair && !files.isEmpty()) {
       progress("Rewriting " + files.size() + " files");
       FileRewrite.run(spark, history.table(), files);
@@ -91,7 +96,11 @@ final class CheckJob extends Job {
                 "  %,d %s, in %,d files",
                 count, fault.description, audit.files.getOrDefault(fault, Set.of()).size()));
     if (!audit.firstError.isEmpty()) {
-      print("  Correct or delete the malformed rows. One of them: %s", audit.firstError);
+      print("  One of the malformed rows: %s", audit.firstError);
+      // Copy-on-write cannot carry one malformed row past the change of another.
+      print(
+          "  Update or delete them all in one statement, WHERE %1$s IS NOT NULL AND TRY_CAST(%1$s AS tensor(dim=%2$s)) IS NULL",
+          QuotingUtils.quoteIdentifier(name), tensor.type().dim());
     }
     long[] sizes =
         IntStream.range(0, tensor.buckets())

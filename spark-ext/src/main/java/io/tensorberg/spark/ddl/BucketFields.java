@@ -4,8 +4,8 @@ import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.UpdatePartitionSpec;
 import org.apache.iceberg.UpdateSchema;
@@ -93,7 +93,7 @@ public final class BucketFields {
     }
 
     String path() {
-      return column + "." + TensorColumn.BUCKET;
+      return PartitionFields.bucketOf(column);
     }
   }
 
@@ -106,7 +106,8 @@ public final class BucketFields {
       Option<String> name) {
     Table table = transaction.table();
     if (dropped != null
-        && !(partitions(table, dropped) && dropped.count == dropped.current.buckets())) {
+        && !(PartitionFields.hasBucket(table, dropped.column)
+            && dropped.count == dropped.current.buckets())) {
       throw Trees.refuse(
           "The table is not partitioned by bucket(%s, %s)"
               .formatted(dropped.count, dropped.column));
@@ -114,7 +115,7 @@ public final class BucketFields {
     if (dropped != null && added != null && dropped.column.equals(added.column)) {
       return;
     }
-    if (added != null && partitions(table, added)) {
+    if (added != null && PartitionFields.hasBucket(table, added.column)) {
       throw Trees.refuse(
           "The table is already partitioned by bucket(%s, %s). Use REPLACE PARTITION FIELD"
               .formatted(added.current.buckets(), added.column));
@@ -124,17 +125,14 @@ public final class BucketFields {
       spec.removeField(
           dropped != null ? Expressions.ref(dropped.path()) : Spark3Util.toIcebergTerm(from));
     }
-    if (to != null) {
+    if (added != null) {
       spec.addField(
-          Scala.optional(name).orElse(null),
-          added != null ? Expressions.ref(added.path()) : Spark3Util.toIcebergTerm(to));
+          Scala.optional(name).orElseGet(() -> PartitionFields.nameFor(table, added.column)),
+          Expressions.ref(added.path()));
+    } else if (to != null) {
+      spec.addField(Scala.optional(name).orElse(null), Spark3Util.toIcebergTerm(to));
     }
     spec.commit();
-  }
-
-  private static boolean partitions(Table table, Field field) {
-    int id = table.schema().findField(field.path()).fieldId();
-    return table.spec().getFieldsBySourceId(id).stream().anyMatch(f -> f.transform().isIdentity());
   }
 
   private static void recount(
@@ -150,16 +148,15 @@ public final class BucketFields {
     }
     schema.commit();
     Table table = transaction.table();
-    if (added != null
-        && (table.sortOrder().isUnsorted()
-            || (dropped != null
-                && SortOrders.isOnlyBy(table, dropped.column)
-                && !dropped.column.equals(added.column)))) {
-      SortOrders.sortByKey(table, added.column);
+    if (added != null) {
+      Set<String> replaced =
+          dropped == null || dropped.column.equals(added.column)
+              ? Set.of()
+              : Set.of(dropped.column);
+      SortOrders.moveTo(table, added.column, replaced);
     }
-    String mode = table.properties().getOrDefault(TableProperties.WRITE_DISTRIBUTION_MODE, "none");
-    if (added != null && dropped == null && mode.equals("none")) {
-      transaction.updateProperties().set(TableProperties.WRITE_DISTRIBUTION_MODE, "hash").commit();
+    if (added != null && dropped == null) {
+      WriteDefaults.distribute(table);
     }
   }
 }

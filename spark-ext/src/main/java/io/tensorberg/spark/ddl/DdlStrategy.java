@@ -5,6 +5,7 @@ import io.tensorberg.spark.type.TensorColumn;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.iceberg.spark.source.HasIcebergCatalog;
@@ -50,6 +51,7 @@ public final class DdlStrategy extends SparkStrategy {
       // Our parser accepts these even where Iceberg's extension is not loaded.
       return new ExtendedDataSourceV2Strategy(spark).apply(plan);
     }
+    Safeguards.check(plan);
     LogicalPlan adapted = adapt(plan);
     return adapted == null ? Scala.seqOf() : new DataSourceV2Strategy(spark).apply(adapted);
   }
@@ -77,20 +79,14 @@ public final class DdlStrategy extends SparkStrategy {
       Set<String> dropped = tensorColumns(table);
       dropped.retainAll(
           Scala.<FieldName>stream(drop.columnsToDrop()).map(f -> f.name().mkString(".")).toList());
+      Optional<String> heir =
+          tensorColumns(table).stream()
+              .filter(column -> !dropped.contains(column))
+              .sorted()
+              .findFirst();
       TensorCatalog altering =
           new TensorCatalog(
-              catalog,
-              transaction -> {
-                SortOrders.remove(transaction.table(), dropped);
-                if (transaction.table().sortOrder().isUnsorted()
-                    && table.table().sortOrder().isSorted()) {
-                  tensorColumns(table).stream()
-                      .filter(column -> !dropped.contains(column))
-                      .sorted()
-                      .findFirst()
-                      .ifPresent(column -> SortOrders.sortByKey(transaction.table(), column));
-                }
-              });
+              catalog, transaction -> SortOrders.remove(transaction.table(), dropped, heir));
       return dropped.isEmpty() ? null : on(plan, resolved, altering, table);
     }
     if (plan instanceof DescribeColumn describe && describe.column() instanceof Attribute column) {

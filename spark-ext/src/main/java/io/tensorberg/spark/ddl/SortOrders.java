@@ -2,8 +2,10 @@ package io.tensorberg.spark.ddl;
 
 import io.tensorberg.spark.scan.IndexStatistics;
 import io.tensorberg.spark.type.TensorColumn;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.iceberg.ReplaceSortOrder;
+import org.apache.iceberg.SortDirection;
 import org.apache.iceberg.SortField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
@@ -27,21 +29,33 @@ final class SortOrders {
     order.commit();
   }
 
-  /** Whether the order has no part but the fields of one column. */
-  static boolean isOnlyBy(Table table, String column) {
-    return table.sortOrder().fields().stream()
-        .allMatch(
-            field -> table.schema().findColumnName(field.sourceId()).startsWith(column + "."));
+  /** Sorts by a column's key, if the order has no part but the fields of those that it replaces. */
+  static void moveTo(Table table, String column, Set<String> replaced) {
+    if (table.sortOrder().fields().stream().allMatch(field -> isOf(table, field, replaced))) {
+      sortByKey(table, column);
+    }
   }
 
-  /** Takes the fields of some columns out of the order, as Iceberg cannot drop them otherwise. */
-  static void remove(Table table, Set<String> columns) {
+  private static boolean isOf(Table table, SortField field, Set<String> columns) {
+    String name = table.schema().findColumnName(field.sourceId());
+    return columns.stream().anyMatch(column -> name.startsWith(column + "."));
+  }
+
+  /**
+   * Takes the fields of some columns out of the order, as Iceberg cannot drop them otherwise. If
+   * they were all of it, the heir's key takes their place.
+   */
+  static void remove(Table table, Set<String> columns, Optional<String> heir) {
+    if (table.sortOrder().isSorted()) {
+      heir.ifPresent(column -> moveTo(table, column, columns));
+    }
     ReplaceSortOrder order = table.replaceSortOrder();
     for (SortField field : table.sortOrder().fields()) {
-      String name = table.schema().findColumnName(field.sourceId());
-      if (columns.stream().noneMatch(column -> name.startsWith(column + "."))) {
-        Term term = Expressions.transform(name, field.transform());
-        if (field.direction() == org.apache.iceberg.SortDirection.ASC) {
+      if (!isOf(table, field, columns)) {
+        Term term =
+            Expressions.transform(
+                table.schema().findColumnName(field.sourceId()), field.transform());
+        if (field.direction() == SortDirection.ASC) {
           order.asc(term, field.nullOrder());
         } else {
           order.desc(term, field.nullOrder());

@@ -3,13 +3,10 @@ package io.tensorberg.spark.ddl;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.source.SparkTable;
@@ -35,14 +32,6 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * partitioning and sort order change together in one commit.
  */
 final class TensorCatalog implements StagingTableCatalog {
-  /** Small row groups let a file be split among tasks, and be read in little memory. */
-  private static final String ROW_GROUP_BYTES = Integer.toString(8 << 20);
-
-  /**
-   * Parquet tries a dictionary anew in each row group, which most embeddings only overflow. This
-   * holds every 16-bit value, and is given up sooner than the default.
-   */
-  private static final String DICTIONARY_BYTES = Integer.toString(256 << 10);
 
   private final StagingTableCatalog catalog;
   private final Consumer<Transaction> alteration;
@@ -80,24 +69,23 @@ final class TensorCatalog implements StagingTableCatalog {
         sortedBy = preferred ? column.name() : sortedBy;
       }
     }
-    Map<String, String> properties = new HashMap<>(info.properties());
-    properties.putIfAbsent(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, ROW_GROUP_BYTES);
-    properties.putIfAbsent(TableProperties.PARQUET_DICT_SIZE_BYTES, DICTIONARY_BYTES);
-    // A sorted table would default to 'range', which evaluates each write's query twice.
-    properties.putIfAbsent(
-        TableProperties.WRITE_DISTRIBUTION_MODE, partitions.length > 0 ? "hash" : "none");
+
     try {
       StagedTable staged =
           staging.stage(
               new TableInfo.Builder()
                   .withColumns(columns)
-                  .withPartitions(partitions)
-                  .withProperties(properties)
+                  .withProperties(info.properties())
                   .withConstraints(info.constraints())
                   .build());
-      if (sortedBy != null && staged instanceof SparkTable iceberg) {
-        SortOrders.sortByKey(iceberg.table(), sortedBy);
+      Table table = ((SparkTable) staged).table();
+      if (partitions.length > 0) {
+        PartitionFields.addAll(table, partitions);
       }
+      if (sortedBy != null) {
+        SortOrders.sortByKey(table, sortedBy);
+      }
+      WriteDefaults.apply(table, info.properties().keySet());
       return staged;
     } catch (AnalysisException e) {
       throw Trees.sneak(e);

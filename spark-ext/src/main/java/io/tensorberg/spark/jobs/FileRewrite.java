@@ -40,11 +40,8 @@ public final class FileRewrite {
       SparkTableCache.get().add(id, table);
       ScanTaskSetManager.get().stageTasks(table, id, tasks);
       spark.read().format("iceberg").load(id).write().format("iceberg").mode("append").save(id);
-      RewriteFiles commit =
-          table
-              .newRewrite()
-              .validateFromSnapshot(snapshot.snapshotId())
-              .dataSequenceNumber(snapshot.sequenceNumber());
+      // Rows change partition here, so a concurrent equality delete has to count as a conflict.
+      RewriteFiles commit = table.newRewrite().validateFromSnapshot(snapshot.snapshotId());
       tasks.forEach(task -> commit.deleteFile(task.file()));
       FileRewriteCoordinator.get().fetchNewFiles(table, id).forEach(commit::addFile);
       commit.commit();

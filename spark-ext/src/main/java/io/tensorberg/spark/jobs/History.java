@@ -63,7 +63,8 @@ public final class History {
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
-                    purpose + " needs an Iceberg table, and " + name + " is not one"));
+                    "%s needs an Iceberg table, without a branch or a tag, and %s is not one"
+                        .formatted(purpose, name)));
   }
 
   public Table table() {

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -86,6 +87,7 @@ public final class IndexAudit implements Serializable {
 
   private @Nullable Fault examine(
       InternalRow stored, TensorReader reader, TensorColumn column, Hasher hasher) {
+    reader.checkVersion(stored);
     InternalRow right;
     try {
       right = TensorRows.indexed(reader.read(stored), column, hasher);
@@ -126,11 +128,14 @@ public final class IndexAudit implements Serializable {
     return this;
   }
 
-  /** The files that a rewrite would mend. One with a malformed row cannot be written again. */
-  public static Set<String> repairable(List<IndexAudit> columns) {
+  /**
+   * The files in which a rewrite would mend some columns. A malformed row in any column bars it.
+   */
+  public static Set<String> repairable(List<IndexAudit> columns, List<IndexAudit> others) {
     Set<String> names = new HashSet<>();
     columns.forEach(audit -> audit.files.values().forEach(names::addAll));
-    columns.forEach(audit -> names.removeAll(audit.files.getOrDefault(Fault.MALFORMED, Set.of())));
+    Stream.concat(columns.stream(), others.stream())
+        .forEach(audit -> names.removeAll(audit.files.getOrDefault(Fault.MALFORMED, Set.of())));
     return names;
   }
 }

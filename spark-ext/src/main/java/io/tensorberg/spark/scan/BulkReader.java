@@ -1,10 +1,13 @@
 package io.tensorberg.spark.scan;
 
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
@@ -23,14 +26,21 @@ import org.apache.iceberg.util.PartitionUtil;
 import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.PartitionReader;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Reads Parquet files through Iceberg, but decodes their vectors a page at a time. Iceberg's own
  * reader boxes every element of a list, which costs more than all the rest of a join.
  */
 final class BulkReader implements PartitionReader<InternalRow> {
+  private static final Logger LOG = LoggerFactory.getLogger(BulkReader.class);
+
   private final IcebergInternals.Read read;
-  private final Iterator<FileScanTask> tasks;
+  private final Deque<FileScanTask> tasks;
+  private final Function<List<FileScanTask>, PartitionReader<InternalRow>> iceberg;
+  private @Nullable PartitionReader<InternalRow> successor;
   private CloseableIterable<BulkRows> file = CloseableIterable.empty();
   private Iterator<BulkRows> rows = Collections.emptyIterator();
   private PositionDeleteIndex deleted = PositionDeleteIndex.empty();
@@ -53,14 +63,19 @@ final class BulkReader implements PartitionReader<InternalRow> {
         && ContentFileUtil.isFileScoped(deletes);
   }
 
-  BulkReader(IcebergInternals.Read read, List<FileScanTask> tasks) {
+  /** The function makes Iceberg's own reader, which takes over if this one does not link. */
+  BulkReader(
+      IcebergInternals.Read read,
+      List<FileScanTask> tasks,
+      Function<List<FileScanTask>, PartitionReader<InternalRow>> iceberg) {
     this.read = read;
-    this.tasks = tasks.iterator();
+    this.tasks = new ArrayDeque<>(tasks);
+    this.iceberg = iceberg;
   }
 
   @Override
   public boolean next() throws IOException {
-    while (true) {
+    while (successor == null) {
       while (rows.hasNext()) {
         BulkRows row = rows.next();
         if (!deleted.isDeleted(row.position())) {
@@ -69,11 +84,19 @@ final class BulkReader implements PartitionReader<InternalRow> {
         }
       }
       close();
-      if (!tasks.hasNext()) {
+      if (tasks.isEmpty()) {
         return false;
       }
-      open(tasks.next());
+      try {
+        open(tasks.element());
+        tasks.remove();
+      } catch (LinkageError e) {
+        LOG.warn("Vectors are read slowly, as this version of Iceberg is not supported", e);
+        close();
+        successor = iceberg.apply(List.copyOf(tasks));
+      }
     }
+    return successor.next();
   }
 
   private void open(FileScanTask task) {
@@ -110,7 +133,7 @@ final class BulkReader implements PartitionReader<InternalRow> {
 
   @Override
   public InternalRow get() {
-    return current;
+    return successor == null ? current : successor.get();
   }
 
   @Override
@@ -119,5 +142,8 @@ final class BulkReader implements PartitionReader<InternalRow> {
     file.close();
     file = CloseableIterable.empty();
     rows = Collections.emptyIterator();
+    if (successor != null) {
+      successor.close();
+    }
   }
 }

@@ -66,7 +66,9 @@ final class IcebergInternals {
     try {
       return new IcebergInternals();
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
-      LOG.warn("Joins will not use buckets, as this version of Iceberg is not supported", e);
+      LOG.warn(
+          "Joins and searches will not use buckets, as this version of Iceberg is not supported",
+          e);
       return null;
     }
   }

@@ -1,6 +1,7 @@
 package io.tensorberg.spark.scan;
 
 import io.tensorberg.lsh.Extent;
+import io.tensorberg.spark.type.TensorColumn;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -30,10 +31,12 @@ public final class IndexStatistics {
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private final Map<String, Types.NestedField> fields = new HashMap<>();
+  private final int version;
 
   private IndexStatistics(Schema schema, String column) {
     Types.StructType struct = schema.asStruct().field(column).type().asStructType();
     FIELDS.forEach(name -> fields.put(name, struct.field(name)));
+    version = struct.field("version").fieldId();
   }
 
   /** The extents by file location. A file with rows that are not indexed has none. */
@@ -74,7 +77,14 @@ public final class IndexStatistics {
         || file.upperBounds() == null) {
       return false;
     }
+    ByteBuffer latest = file.upperBounds().get(version);
+    if (latest != null
+        && Conversions.<Integer>fromByteBuffer(Types.IntegerType.get(), latest)
+            != TensorColumn.VERSION) {
+      return false;
+    }
     // The type is NULL only where the whole tensor is.
+
     Long nulls = file.nullValueCounts().get(field("type").fieldId());
     return nulls != null
         && fields.values().stream()

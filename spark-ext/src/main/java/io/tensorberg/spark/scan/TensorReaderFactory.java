@@ -18,7 +18,10 @@ record TensorReaderFactory(PartitionReaderFactory iceberg, boolean fast)
       IcebergInternals.Read read = IcebergInternals.get().read(partition);
       List<FileScanTask> tasks = IcebergInternals.get().tasks(partition);
       if (BulkReader.canRead(read, tasks)) {
-        return new BulkReader(read, tasks);
+        return new BulkReader(
+            read,
+            tasks,
+            rest -> iceberg.createReader(IcebergInternals.get().withTasks(partition, rest)));
       }
     }
     return iceberg.createReader(partition);

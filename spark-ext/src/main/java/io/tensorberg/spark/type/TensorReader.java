@@ -83,10 +83,15 @@ public final class TensorReader implements Serializable {
         : OptionalLong.empty();
   }
 
-  private Tensor fromStruct(InternalRow row, StructType struct) {
+  /** Refuses a row from a later format, which is not malformed for all that. */
+  public void checkVersion(InternalRow row) {
     if (indexed && !row.isNullAt(VERSION)) {
       TensorColumn.checkVersion(row.getInt(VERSION), "row");
     }
+  }
+
+  private Tensor fromStruct(InternalRow row, StructType struct) {
+    checkVersion(row);
     require(!row.isNullAt(0) && !row.isNullAt(3), "its type or its values are NULL");
     long form = ((Number) row.get(0, struct.apply(0).dataType())).longValue();
     float[] values = floats(row.getArray(3), element(struct, 3));

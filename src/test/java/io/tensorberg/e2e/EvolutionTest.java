@@ -1,0 +1,133 @@
+package io.tensorberg.e2e;
+
+import static io.tensorberg.e2e.Lake.assertFails;
+import static io.tensorberg.e2e.Lake.assertJoinAgrees;
+import static io.tensorberg.e2e.Lake.iceberg;
+import static io.tensorberg.e2e.Lake.plan;
+import static io.tensorberg.e2e.Lake.rows;
+import static io.tensorberg.e2e.Lake.sql;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.apache.iceberg.SortField;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Changing the columns and buckets of a table that exists. */
+class EvolutionTest {
+  @Test
+  void columnsAndBucketsEvolve() {
+    sql("CREATE TABLE evolved (id int, old array<float>) USING iceberg");
+    sql("INSERT INTO evolved SELECT id, array(id, id % 7) FROM range(50)");
+    sql("ALTER TABLE evolved ADD COLUMN emb tensor(dim=2, bucket_width=1)");
+    sql("ALTER TABLE evolved ADD PARTITION FIELD bucket(3, emb)");
+    sql("UPDATE evolved SET emb = old");
+    sql("ALTER TABLE evolved DROP COLUMN old");
+    assertFails(
+        "ALTER TABLE evolved REPLACE PARTITION FIELD bucket(4, emb) WITH bucket(8, emb)",
+        "not partitioned by bucket(4, emb)");
+    sql("ALTER TABLE evolved REPLACE PARTITION FIELD bucket(3, emb) WITH bucket(8, emb)");
+    sql("ALTER TABLE evolved RENAME COLUMN emb TO v");
+    sql("ALTER TABLE evolved ADD COLUMNS (w tensor(dim=99, hash_func=minhash))");
+    sql(
+        "INSERT INTO evolved SELECT id + 50, array(id, 3), text_to_tensor(string(id % 9), 99) FROM range(50)");
+    assertThat(rows("SELECT v.num_buckets, count(DISTINCT v.bucket) FROM evolved GROUP BY 1"))
+        .containsExactly("3 3", "8 8");
+    String join =
+        "SELECT a.id, b.id FROM evolved a, evolved b WHERE tensor_distance(a.%1$s, b.%1$s) < 0.9";
+    assertThat(plan(sql(join, "v"))).contains("the bucket counts differ");
+    assertThat(assertJoinAgrees(join.formatted("v"))).hasSizeGreaterThan(100);
+    assertThat(assertJoinAgrees(join.formatted("w"))).hasSizeGreaterThan(100);
+
+    sql("ALTER TABLE evolved DROP COLUMN w");
+    assertFails("ALTER TABLE evolved DROP COLUMN v", "partition field");
+    sql("ALTER TABLE evolved DROP PARTITION FIELD bucket(8, v)");
+    sql("ALTER TABLE evolved DROP COLUMN v");
+    sql("INSERT INTO evolved VALUES (100)");
+    assertThat(rows("SELECT * FROM evolved WHERE id > 10")).hasSize(90);
+    sql("CREATE TABLE sorted_only (id int, emb tensor(dim=2)) USING iceberg");
+    sql("INSERT INTO sorted_only VALUES (1, array(1, 2))");
+    sql("ALTER TABLE sorted_only DROP COLUMN emb");
+    sql("INSERT INTO sorted_only VALUES (2)");
+    assertThat(rows("SELECT * FROM sorted_only")).containsExactly("1", "2");
+  }
+
+  @Test
+  void theSortOrderMovesToTheColumnThatRemains() {
+    sql(
+        "CREATE TABLE rehashed (a tensor(dim=2), b tensor(dim=2, seed=1), c tensor(dim=2, seed=2)) USING iceberg PARTITIONED BY (bucket(2, a))");
+    sql("ALTER TABLE rehashed REPLACE PARTITION FIELD bucket(2, a) WITH bucket(2, b)");
+    assertThat(Lake.iceberg("rehashed").sortOrder().fields())
+        .singleElement()
+        .extracting(SortField::sourceId)
+        .isEqualTo(Lake.iceberg("rehashed").schema().findField("b.key").fieldId());
+    sql("CREATE TABLE unbucketed (a tensor(dim=2), b tensor(dim=2, seed=1)) USING iceberg");
+    sql("ALTER TABLE unbucketed DROP COLUMN a");
+    assertThat(Lake.iceberg("unbucketed").sortOrder().isSorted()).isTrue();
+    assertThat(rows("DESCRIBE unbucketed b"))
+        .anyMatch(row -> row.startsWith("data_type tensor(dim=2,"));
+    assertFails("ALTER TABLE unbucketed ALTER COLUMN b TYPE tensor(dim=3)", "Add a tensor column");
+    assertFails("ALTER TABLE unbucketed ADD COLUMN c tensor", "needs a dim");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "ADD COLUMN emb.model string",
+        "DROP COLUMN emb.norm",
+        "RENAME COLUMN EMB.norm TO length",
+        "ALTER COLUMN emb.key COMMENT 'x'",
+        "ALTER COLUMN emb.values.element TYPE double",
+        "ALTER COLUMN emb.norm FIRST"
+      })
+  void aTensorsOwnFieldsAreFixed(String change) {
+    sql("CREATE TABLE IF NOT EXISTS whole (emb tensor(dim=2), other struct<x: int>) USING iceberg");
+    assertFails("ALTER TABLE whole " + change, "the fields of the tensor column emb are fixed");
+    sql("ALTER TABLE whole ALTER COLUMN other.x COMMENT 'free'");
+    sql("ALTER TABLE whole ALTER COLUMN emb COMMENT 'free'");
+  }
+
+  @Test
+  void aNewHashFunctionTakesOverTheColumnsName() {
+    sql(
+        "CREATE TABLE renewed (id int, emb tensor(dim=2)) USING iceberg PARTITIONED BY (bucket(3, emb))");
+    sql("INSERT INTO renewed SELECT id, array(id, 1) FROM range(20)");
+    sql("ALTER TABLE renewed RENAME COLUMN emb TO old");
+    sql("ALTER TABLE renewed ADD COLUMN emb tensor(dim=2, seed=1)");
+    sql("ALTER TABLE renewed REPLACE PARTITION FIELD bucket(3, old) WITH bucket(4, emb)");
+    sql("UPDATE renewed SET emb = old");
+    sql("ALTER TABLE renewed DROP COLUMN old");
+    assertThat(Lake.job("check", "--table", "renewed").toString())
+        .contains("20 rows, all sound", "each of 4 buckets");
+    assertThat(
+            assertJoinAgrees(
+                "SELECT a.id FROM renewed a, renewed b WHERE tensor_distance(a.emb, b.emb) <= 1"))
+        .hasSize(58);
+  }
+
+  @Test
+  void aDynamicOverwriteWaitsUntilAllRowsHaveOneBucketCount() throws Exception {
+    sql(
+        "CREATE TABLE recounted USING iceberg PARTITIONED BY (bucket(3, emb)) AS SELECT id, CAST(array(id, 1) AS tensor(dim=2)) AS emb FROM range(90)");
+    sql("ALTER TABLE recounted REPLACE PARTITION FIELD bucket(3, emb) WITH bucket(8, emb)");
+    String part = "SELECT * FROM recounted WHERE emb.bucket = 1";
+    assertThatThrownBy(() -> sql(part).writeTo("recounted").overwritePartitions())
+        .hasMessageContainingAll("earlier bucket count", "check --repair");
+    Lake.job("check", "--table", "recounted", "--repair");
+    sql(part).writeTo("recounted").overwritePartitions();
+    assertThat(rows("SELECT count(*), count(DISTINCT id) FROM recounted")).containsExactly("90 90");
+  }
+
+  @Test
+  void aReplacedTableKeepsItsOwnProperties() {
+    String size = "write.parquet.row-group-size-bytes";
+    sql("CREATE TABLE tuned (emb tensor(dim=2)) USING iceberg TBLPROPERTIES ('%s'=999)", size);
+    assertThat(iceberg("tuned").properties()).containsEntry("write.distribution-mode", "none");
+    sql(
+        "REPLACE TABLE tuned (emb tensor(dim=2), emb_bucket int) USING iceberg PARTITIONED BY (bucket(2, emb))");
+    assertThat(iceberg("tuned").properties())
+        .containsEntry(size, "999")
+        .containsEntry("write.distribution-mode", "hash");
+  }
+}
