@@ -5,6 +5,7 @@ from tensorberg._extras import require
 require("pyspark", extra="spark")
 
 from tensorberg.spark._arrays import collect, create_dataframe
+from tensorberg.spark._configure import configure
 from tensorberg.spark._functions import (
     array_to_tensor,
     sparse_tensor,
@@ -18,7 +19,7 @@ from tensorberg.spark._functions import (
     text_to_tensor,
 )
 from tensorberg.spark._joins import dedup, nearest_join, similarity_join
-from tensorberg.spark._session import configure, spark_session
+from tensorberg.spark._session import spark_session
 
 __all__ = [
     "array_to_tensor",
