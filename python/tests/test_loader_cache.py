@@ -1,8 +1,8 @@
 import os
+import resource
 import shutil
-import subprocess
-import sys
 import threading
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from pathlib import Path
 
@@ -12,12 +12,17 @@ from filelock import FileLock
 from torch.utils.data import DataLoader
 
 import tensorberg
-from support.tables import TIGHT, add_rows, data_paths, ids_of, new_table, vector_table
+from support.tables import TIGHT, add_rows, ids_of, new_table, vector_table
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def table(catalog):
     return vector_table(catalog, 1000)
+
+
+@pytest.fixture(scope="module")
+def small(catalog):
+    return vector_table(catalog, 200)
 
 
 def cached(table, folder, row_filter=None, **options):
@@ -34,9 +39,14 @@ def used(folder):
         return sum(path.stat().st_size for suffix in ("rows", "partial") for path in Path(folder).glob(f"*/*.{suffix}"))
 
 
-def remove_data(table):
-    for path in data_paths(table):
-        os.unlink(path)
+@contextmanager
+def without_data_files(table):
+    data = Path(table.location().removeprefix("file://"), "data")
+    hidden = data.rename(data.with_name("hidden"))
+    try:
+        yield
+    finally:
+        hidden.rename(data)
 
 
 @pytest.mark.parametrize("workers", [0, 2])
@@ -47,11 +57,11 @@ def test_later_epochs_need_no_data_files(table, tmp_path, workers):
     )
     plain.set_epoch(1)
     expected = ids_of(plain)
-    remove_data(table)
-    again = cached(table, tmp_path)
-    again.set_epoch(1)
-    assert ids_of(again) == expected
-    assert sorted(ids_of(cached(table, tmp_path, shuffle=False, memory_limit="1GB"))) == list(range(1000))
+    with without_data_files(table):
+        again = cached(table, tmp_path)
+        again.set_epoch(1)
+        assert ids_of(again) == expected
+        assert sorted(ids_of(cached(table, tmp_path, shuffle=False, memory_limit="1GB"))) == list(range(1000))
 
 
 @pytest.mark.parametrize("group_rows", [10, 200])
@@ -61,12 +71,12 @@ def test_ranks_on_different_machines_each_cache_what_they_need(catalog, tmp_path
     for epoch in range(3):
         for dataset in ranks:
             dataset.set_epoch(epoch)
-        assert sorted(ids_of(ranks[0]) + ids_of(ranks[1])) == list(range(1000))
-        if epoch == 0:
-            remove_data(table)
+        with without_data_files(table) if epoch else nullcontext():
+            assert sorted(ids_of(ranks[0]) + ids_of(ranks[1])) == list(range(1000))
 
 
-def test_entries_outlive_a_commit_and_never_serve_another_scan(table, tmp_path):
+def test_entries_outlive_a_commit_and_never_serve_another_scan(catalog, tmp_path):
+    table = vector_table(catalog, 1000)
     ids_of(cached(table, tmp_path))
     assert sorted(ids_of(cached(table, tmp_path, "id < 500"))) == list(range(500))
     assert sorted(ids_of(cached(table, tmp_path, "id < 501"))) == list(range(501))
@@ -108,15 +118,15 @@ def flip(data, position):
     ],
     ids=["empty", "cut", "zeros", "first byte", "middle", "table of chunks", "length", "another entry"],
 )
-def test_damaged_entries_are_read_again_and_replaced(table, tmp_path, damage):
-    expected = ids_of(cached(table, tmp_path))
+def test_damaged_entries_are_read_again_and_replaced(small, tmp_path, damage):
+    expected = ids_of(cached(small, tmp_path))
     contents = [path.read_bytes() for path in entries(tmp_path)]
     for number, path in enumerate(entries(tmp_path)):
         path.write_bytes(damage(contents[number], contents[number - 1]))
     (tmp_path / "tensorberg-cache/used").write_bytes(b"\xff 12")
-    assert ids_of(cached(table, tmp_path)) == expected
-    remove_data(table)
-    assert ids_of(cached(table, tmp_path)) == expected
+    assert ids_of(cached(small, tmp_path)) == expected
+    with without_data_files(small):
+        assert ids_of(cached(small, tmp_path)) == expected
 
 
 def test_the_folder_may_vanish_in_mid_epoch(table, tmp_path):
@@ -126,34 +136,31 @@ def test_the_folder_may_vanish_in_mid_epoch(table, tmp_path):
     assert first + ids_of(batches) == expected
 
 
-def test_an_unusable_folder_costs_a_warning(table, tmp_path, caplog):
+def test_an_unusable_folder_costs_a_warning(small, tmp_path, caplog):
     (tmp_path / "file").touch()
-    assert ids_of(cached(table, tmp_path / "file")) == ids_of(cached(table, None))
+    assert ids_of(cached(small, tmp_path / "file")) == ids_of(cached(small, None))
     assert ["Cannot write to the cache" in message for message in caplog.messages] == [True]
 
 
-def test_a_file_system_without_locks_costs_a_warning(table, tmp_path, caplog, monkeypatch):
+def test_a_file_system_without_locks_costs_a_warning(small, tmp_path, caplog, monkeypatch):
     def refuse(*_, **__):
         raise NotImplementedError("FileSystem does not appear to support flock")
 
     monkeypatch.setattr(FileLock, "acquire", refuse)
-    assert ids_of(cached(table, tmp_path)) == ids_of(cached(table, None))
+    assert ids_of(cached(small, tmp_path)) == ids_of(cached(small, None))
     assert ["Cannot write to the cache" in message for message in caplog.messages] == [True]
 
 
 @pytest.mark.parametrize("room", [0, 4500])
-def test_a_disk_that_refuses_writes_costs_time_only(lake, table, tmp_path, room):
+def test_a_disk_that_refuses_writes_costs_time_only(table, tmp_path, room):
     """A limit on file size makes the kernel fail writes, at the start or part of the way, as a full disk does."""
-    script = """
-import resource, sys, tensorberg, torch
-table = tensorberg.local_catalog(sys.argv[1]).load_table(sys.argv[2])
-dataset = tensorberg.scan(table).to_torch_dataset(memory_limit=120_000, cache_dir=sys.argv[3])
-resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[4]), resource.RLIM_INFINITY))
-for epoch in range(2):
-    assert sorted(torch.cat([batch["id"] for batch in dataset]).tolist()) == list(range(1000))
-"""
-    arguments = [lake, ".".join(table.name()), tmp_path, str(room)]
-    subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True)
+    dataset, (soft, hard) = cached(table, tmp_path, shuffle=False), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, hard))
+    try:
+        epochs = [sorted(ids_of(dataset)) for _ in range(2)]
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+    assert epochs == [list(range(1000))] * 2
     assert len(entries(tmp_path)) < 10
     assert not list(tmp_path.glob("*/*.partial"))
 
@@ -188,7 +195,8 @@ def test_a_small_cache_keeps_its_entries_until_another_scan_needs_the_room(catal
     assert (tmp_path / "tensorberg-cache/notes.txt").exists()
 
 
-def test_a_commit_evicts_no_row_group_of_a_full_cache(table, tmp_path):
+def test_a_commit_evicts_no_row_group_of_a_full_cache(catalog, tmp_path):
+    table = vector_table(catalog, 1000)
     ids_of(cached(table, tmp_path))
     before = set(entries(tmp_path))
     add_rows(table, [1000])

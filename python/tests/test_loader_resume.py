@@ -3,7 +3,6 @@
 import json
 import multiprocessing
 import pickle
-import subprocess
 import sys
 from itertools import islice
 from multiprocessing.reduction import ForkingPickler
@@ -17,7 +16,8 @@ from torch.utils.data import DataLoader, get_worker_info
 from torchdata.stateful_dataloader import StatefulDataLoader
 
 import tensorberg
-from support.tables import TIGHT, add_rows, ids_by_batch, ids_of, new_table, vector_table
+from support.scripts import run
+from support.tables import TIGHT, add_rows, assert_epoch_fails, ids_by_batch, ids_of, new_table, vector_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
 
@@ -47,8 +47,8 @@ def test_three_workers_share_one_file(catalog, shuffle):
     assert sorted(i for _, ids in batches for i in ids) == list(range(400))
 
 
-def test_fork_and_spawn_agree_and_persistent_workers_follow_the_epoch(table):
-    orders = {}
+def test_fork_and_spawn_agree_on_object_storage_and_persistent_workers_follow_the_epoch(s3_catalog):
+    table, orders = vector_table(s3_catalog, 300), {}
     for method in ("fork", "spawn"):
         dataset = shuffled(table)
         loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context=method, persistent_workers=True)
@@ -56,7 +56,7 @@ def test_fork_and_spawn_agree_and_persistent_workers_follow_the_epoch(table):
             dataset.set_epoch(epoch)
             orders[method, epoch] = ids_of(loader)
     assert orders["fork", 0] == orders["spawn", 0] != orders["fork", 1] == orders["spawn", 1]
-    assert sorted(orders["spawn", 1]) == list(range(1000))
+    assert sorted(orders["spawn", 1]) == list(range(300))
 
 
 def test_a_pickled_dataset_is_independent(table):
@@ -102,12 +102,7 @@ def test_ranks_that_are_handed_one_dataset_each_keep_their_own_place(table, tmp_
 
 def test_two_processes_of_torch_distributed(lake, table, tmp_path):
     script = Path(__file__).parent / "support/distributed.py"
-    ranks = [subprocess.Popen([sys.executable, script, lake, table.name()[-1], str(r), tmp_path]) for r in (0, 1)]
-    try:
-        assert [rank.wait(180) for rank in ranks] == [0, 0]
-    finally:
-        for rank in ranks:
-            rank.kill()
+    run(sys.executable, script, lake, table.name()[-1], tmp_path, cwd=tmp_path)
     first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in (0, 1))
     for mine, theirs in zip(first["epochs"], second["epochs"], strict=True):
         assert len(mine) == len(theirs) == 17
@@ -229,8 +224,7 @@ def test_persistent_workers_resume_only_what_they_can_see(table):
     assert ids_by_batch(loader) == whole[1:]
     other = shuffled(table, 250, seed=1)
     dataset.load_state_dict(other.state_dict())
-    with pytest.raises(ValueError, match="make a new DataLoader"):
-        list(loader)
+    assert_epoch_fails(loader, ValueError, "make a new DataLoader")
     assert ids_of(DataLoader(dataset, None, num_workers=1)) == ids_of(other)
 
 
@@ -250,8 +244,7 @@ def test_a_state_that_does_not_fit_is_refused(catalog, table):
     with pytest.raises(ValueError, match="not a version 1 state"):
         dataset.load_state_dict({"epoch": 1})
     dataset.load_state_dict(state)
-    with pytest.raises(ValueError, match="num_workers=0 or 1"):
-        list(DataLoader(dataset, None, num_workers=2))
+    assert_epoch_fails(DataLoader(dataset, None, num_workers=2), ValueError, "num_workers=0 or 1")
 
 
 def test_between_epochs_anything_may_change(table):

@@ -3,8 +3,6 @@
 import gc
 import mmap
 import os
-import subprocess
-import sys
 import threading
 import tracemalloc
 import weakref
@@ -17,9 +15,21 @@ from pyiceberg.io.fsspec import FsspecFileIO
 from torch.utils.data import DataLoader
 
 import tensorberg
-from support.tables import TIGHT, data_paths, ids_of, new_table, our_threads, vector_table
+from support.scripts import run_python
+from support.tables import TIGHT, assert_epoch_fails, data_paths, ids_of, new_table, our_threads, vector_table
 from tensorberg._loader import dense_memory, prefetch
 from tensorberg._loader.table_rows import TableRows
+
+
+@pytest.fixture(scope="module")
+def table(catalog):
+    return vector_table(catalog, 2000, buckets=None)
+
+
+def assert_threads_end():
+    for thread in our_threads():
+        thread.join(30)
+    assert not our_threads()
 
 
 def corrupt(path):
@@ -33,13 +43,10 @@ def test_a_readers_error_reaches_the_training_loop(catalog, damage, workers):
     table = vector_table(catalog, 1000)
     dataset = tensorberg.scan(table).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
     damage(path := data_paths(table)[1])
-    with pytest.raises(OSError, match=Path(path).name):
-        list(DataLoader(dataset, None, num_workers=workers))
-    assert not our_threads()
+    assert_epoch_fails(DataLoader(dataset, None, num_workers=workers), OSError, Path(path).name)
 
 
-def test_an_abandoned_epoch_leaves_no_threads_or_open_files(catalog):
-    table = vector_table(catalog, 2000)
+def test_an_abandoned_epoch_leaves_no_threads_or_open_files(table):
     dataset = tensorberg.scan(table).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
     for _ in dataset:
         assert our_threads()
@@ -50,16 +57,13 @@ def test_an_abandoned_epoch_leaves_no_threads_or_open_files(catalog):
     next(cycle[0])
     del cycle
     gc.collect()
-    for thread in our_threads():
-        thread.join(30)
-    assert not our_threads()
+    assert_threads_end()
     assert not set(data_paths(table)) & {os.path.realpath(link) for link in Path("/dev/fd").iterdir()}
 
 
-def test_a_reader_may_drop_the_iterator(catalog, monkeypatch):
+def test_a_reader_may_drop_the_iterator(table, monkeypatch):
     """That is what happens when the garbage collector runs in its thread, while the others wait for its rows."""
     held, armed, dropped, read = [], threading.Event(), threading.Event(), TableRows.read
-    table = vector_table(catalog, 2000, buckets=None)
 
     def dropping(self, block, *rest):
         if block == 20:
@@ -74,9 +78,7 @@ def test_a_reader_may_drop_the_iterator(catalog, monkeypatch):
         next(held[0])
         armed.set()
         assert dropped.wait(30)
-        for thread in our_threads():
-            thread.join(30)
-        assert not our_threads()
+        assert_threads_end()
         armed.clear()
         dropped.clear()
 
@@ -97,21 +99,17 @@ def test_a_stalled_reader_does_not_hold_back_anothers_error(catalog, monkeypatch
         list(tensorberg.scan(vector_table(catalog, 100)).to_torch_dataset())
     assert our_threads()
     released.set()
-    for thread in our_threads():
-        thread.join(30)
-    assert not our_threads()
+    assert_threads_end()
 
 
-def test_the_interpreter_exits_in_mid_epoch(lake, catalog):
+def test_the_interpreter_exits_in_mid_epoch(lake, table):
     script = """
 import sys, tensorberg
 table = tensorberg.local_catalog(sys.argv[1]).load_table(sys.argv[2])
 batches = iter(tensorberg.scan(table).to_torch_dataset(8, shuffle=True, memory_limit=120_000, cache_dir=sys.argv[1]))
 next(batches)
 """
-    name = ".".join(vector_table(catalog, 2000).name())
-    done = subprocess.run([sys.executable, "-c", script, lake, name], capture_output=True, text=True, timeout=120)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert run_python(script, lake, ".".join(table.name()), cwd=lake).stderr == ""
 
 
 @pytest.fixture
@@ -127,12 +125,16 @@ def mappings(monkeypatch):
     return alive
 
 
+@pytest.fixture(scope="module")
+def wide(catalog):
+    return tensorberg.scan(vector_table(catalog, 2000, dim=256, group_rows=500), selected_fields=("id", "emb"))
+
+
 @pytest.mark.parametrize("kept_steps", [(), (0,), (3, 4, 150), range(500)], ids=str)
-def test_a_kept_batch_stays_intact_and_holds_little_else(catalog, mappings, kept_steps):
-    plan = tensorberg.scan(vector_table(catalog, 2000, dim=256, group_rows=500), selected_fields=("id", "emb"))
+def test_a_kept_batch_stays_intact_and_holds_little_else(wide, mappings, kept_steps):
     kept = [
         (batch["id"][1:], batch["emb"].numpy()[1:])
-        for step, batch in enumerate(plan.to_torch_dataset(4, shuffle=True, memory_limit="2MB"))
+        for step, batch in enumerate(wide.to_torch_dataset(4, shuffle=True, memory_limit="2MB"))
         if step in kept_steps
     ]
     assert len(ids_of({"id": ids, "emb": matrix} for ids, matrix in kept)) == 3 * len(kept_steps)
@@ -141,13 +143,19 @@ def test_a_kept_batch_stays_intact_and_holds_little_else(catalog, mappings, kept
     assert sum(np.count_nonzero(np.frombuffer(memory, "u1")) for memory in mappings) <= 3 * mmap.PAGESIZE * len(kept)
 
 
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_memory_does_not_grow_with_the_size_of_a_row_group(catalog, shuffle, mappings):
+@pytest.fixture(scope="module")
+def one_row_group(catalog):
+    """More than twice the memory limit below, even as it is stored."""
     properties = {"write.parquet.row-group-size-bytes": str(2**30)}
     table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=256)"}, properties=properties)
-    tensorberg.append(table, {"id": np.arange(80_000), "emb": np.random.default_rng(0).random((80_000, 256), "f4")})
+    tensorberg.append(table, {"id": np.arange(40_000), "emb": np.random.default_rng(0).random((40_000, 256), "f4")})
+    return table
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_memory_does_not_grow_with_the_size_of_a_row_group(one_row_group, shuffle, mappings):
     limit, peak, rows, idle = 16 * 10**6, 0, 0, pa.total_allocated_bytes()
-    dataset = tensorberg.scan(table).to_torch_dataset(shuffle=shuffle, memory_limit=limit)
+    dataset = tensorberg.scan(one_row_group).to_torch_dataset(shuffle=shuffle, memory_limit=limit)
     tracemalloc.start()
     try:
         for batch in dataset:
@@ -155,7 +163,7 @@ def test_memory_does_not_grow_with_the_size_of_a_row_group(catalog, shuffle, map
             peak = max(peak, tracemalloc.get_traced_memory()[1] + pa.total_allocated_bytes() - idle + windows)
     finally:
         tracemalloc.stop()
-    assert rows == 80_000
+    assert rows == 40_000
     assert limit / 4 < peak < limit
 
 
@@ -197,12 +205,11 @@ def test_a_shuffle_reaches_its_first_rows_in_few_requests(s3, s3_catalog):
     np.testing.assert_array_equal(tensorberg.to_matrix(found["emb"]), matrix[found["id"]])
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn"])
-def test_workers_read_object_storage_while_their_parent_does(remote, method):
+def test_forked_workers_read_object_storage_while_their_parent_does(remote):
     dataset = tensorberg.scan(remote).to_torch_dataset(16, shuffle=True, memory_limit=TIGHT)
     own = iter(tensorberg.scan(remote).to_torch_dataset(16, memory_limit=TIGHT))
     next(own)
-    loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context=method, timeout=60)
+    loader = DataLoader(dataset, None, num_workers=2, multiprocessing_context="fork", timeout=60)
     assert sorted(ids_of(loader)) == list(range(600))
     assert len(ids_of(own)) == 584
 

@@ -185,8 +185,8 @@ def test_ray(catalog, wide):
     batches = list(dataset.iter_batches(batch_size=64))
     assert (batches[0]["emb"].shape, batches[0]["emb"].dtype) == ((64, 8), np.float32)
     assert sorted(ids_of(batches)) == list(range(100, 500))
-    sums = dataset.map_batches(lambda batch: {"sum": batch["emb"].sum(axis=1)}).sum("sum")
-    assert sums == pytest.approx(vectors(range(100, 500)).sum(), abs=1e-3)
+    sums = dataset.map_batches(lambda batch: {"sum": batch["emb"].sum(axis=1)}).take_all()
+    assert sum(row["sum"] for row in sums) == pytest.approx(vectors(range(100, 500)).sum(), abs=1e-3)
     assert tensorberg.scan(table, "id < 0").to_ray().count() == 0
     batch = wide.to_ray().take_batch(50, batch_format="pyarrow")
     assert (tensorberg.to_matrix(batch["emb"]) != WIDE[batch["id"].to_numpy()]).nnz == 0

@@ -1,8 +1,6 @@
 """Installing as a user does, and using the result outside the checkout."""
 
-import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 import tomllib
@@ -12,18 +10,12 @@ from pathlib import Path
 import pytest
 
 import tensorberg
+from support.scripts import run, run_python
 from support.tables import vector_table
 from tensorberg import _jars
 
 PROJECT = Path(__file__).parents[1]
 JARS = (_jars.RUNTIME, _jars.ICEBERG, _jars.SQLITE)
-
-
-def run(*command, cwd, check=True, **variables):
-    environment = {name: value for name, value in os.environ.items() if name != _jars.VARIABLE} | variables
-    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert (done.returncode == 0) == check, done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 @pytest.mark.timeout(600)
@@ -41,7 +33,8 @@ def test_installing_from_git_builds_and_bundles_the_jars(tmp_path):
     for package in Path(sysconfig.get_path("purelib")).iterdir():
         if "tensorberg" not in package.name:
             (packages / package.name).symlink_to(package)
-    run(python, "-m", "pip", "install", "--no-cache-dir", "--no-build-isolation", requirement, cwd=tmp_path)
+    outside = {"cwd": tmp_path, _jars.VARIABLE: None}
+    run(python, "-m", "pip", "install", "--no-cache-dir", "--no-build-isolation", requirement, **outside)
     shutil.rmtree(source)
     script = """
 import pathlib, sys, tensorberg
@@ -55,10 +48,11 @@ assert [b["emb"].tolist() for b in tensorberg.scan(catalog.load_table("default.t
 assert tensorberg.Session(catalog).sql('SELECT count(*) AS n FROM "default".t').to_arrow().to_pylist() == [{"n": 1}]
 print("It works")
 """
-    assert "It works" in run(python, "-c", script, cwd=tmp_path)
+    assert "It works" in run(python, "-c", script, **outside).stdout
 
 
 def build(target, folder, output, **options):
+    options = {_jars.VARIABLE: None} | options
     return run(sys.executable, "-m", "hatchling", "build", "-t", target, "-d", output, cwd=folder, **options)
 
 
@@ -77,7 +71,7 @@ def test_a_source_distribution_carries_the_jars_to_its_wheel(tmp_path):
 
 
 def test_without_maven_the_build_says_what_to_do(tmp_path):
-    assert "Set TENSORBERG_JARS" in build("wheel", PROJECT, tmp_path, check=False, PATH="")
+    assert "Set TENSORBERG_JARS" in build("wheel", PROJECT, tmp_path, succeeds=False, PATH="").stderr
     build("wheel", PROJECT, tmp_path, PATH="", TENSORBERG_JARS="none")
     assert jars_in(next(tmp_path.glob("*.whl"))) == []
 
@@ -110,9 +104,9 @@ for use in [*uses, plan.to_tf_dataset, plan.to_torch_dataset]:
     except ImportError as error:
         print(str(error).split()[-1])
 """
-    output = run(sys.executable, "-c", script, lake, ".".join(vector_table(catalog, 5).name()), cwd=lake)
+    done = run_python(script, lake, ".".join(vector_table(catalog, 5).name()), cwd=lake)
     extras = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
-    assert output.split() == [f"tensorberg[{extra}]" for extra in sorted(extras)]
+    assert (done.stdout + done.stderr).split() == [f"tensorberg[{extra}]" for extra in sorted(extras)]
 
 
 def test_an_unknown_name_is_an_attribute_error():

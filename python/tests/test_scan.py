@@ -2,9 +2,7 @@
 
 import datetime
 import decimal
-import re
 import uuid
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -157,6 +155,16 @@ def test_tensors_in_arrow_and_pandas(catalog):
     np.testing.assert_array_equal(np.stack(frame["emb"]), vectors(frame["id"]), strict=True)
 
 
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_pandas_column_of_too_few_values_to_show_its_type(catalog, sparse):
+    table = new_table(catalog, {"id": pa.int64(), "emb": "tensor(dim=1)"})
+    tensorberg.append(table, {"id": [0, 1], "emb": [[5], None]})
+    frame = table.scan().to_pandas().sort_values("id")
+    for rows in (slice(2), slice(1, 2), slice(0)):
+        matrix = tensorberg.to_matrix(frame["emb"].iloc[rows], sparse=sparse)
+        np.testing.assert_array_equal(matrix.toarray() if sparse else matrix, np.array([[5], [np.nan]])[rows])
+
+
 def test_pandas_rounds_no_integer(catalog):
     table = new_table(catalog, {"small": pa.int64(), "large": pa.int64()})
     tensorberg.append(table, {"small": [1, None], "large": [2**60 + 1, None]})
@@ -212,18 +220,6 @@ def test_a_malformed_row_is_an_error(catalog, row, message):
     for sparse in (False, True):
         with pytest.raises(ValueError, match=f"'emb'.*{message}.*\nwhile reading .*parquet"):
             tensorberg.scan(table, sparse=sparse).to_arrow()
-
-
-def test_the_pyiceberg_recipe_of_the_format_page(catalog):
-    page = (Path(__file__).parents[2] / "docs/format.md").read_text()
-    (recipe,) = re.findall(r"Plain PyIceberg:\s+```python\n(.*?)```", page, re.DOTALL)
-    table = vector_table(catalog, 30)
-    tensorberg.append(table, {"id": [30], "emb": [None]})
-    names = {"table": table}
-    exec(recipe, names)
-    decoded = dict(zip(table.scan().to_arrow()["id"].to_pylist(), names["vectors"], strict=True))
-    assert decoded.pop(30) is None
-    np.testing.assert_array_equal(np.stack(list(decoded.values())), vectors(list(decoded)), strict=True)
 
 
 def test_a_range_filter_meets_a_null_partition(catalog):

@@ -1,10 +1,12 @@
 """Seeded vector tables, and ways to look at what a loader gives."""
 
 import threading
+import traceback
 import uuid
 
 import numpy as np
 import pyarrow as pa
+import pytest
 
 import tensorberg
 
@@ -50,6 +52,15 @@ def ids_by_batch(batches):
 
 def ids_of(batches):
     return [i for batch in ids_by_batch(batches) for i in batch]
+
+
+def assert_epoch_fails(loader, error, message):
+    """Checks too that no reader outlives the error."""
+    with pytest.raises(error, match=message) as caught:
+        list(loader)
+    assert not our_threads()
+    # Left to the garbage collector, a DataLoader's iterator waits 5 seconds for each of its workers.
+    traceback.clear_frames(caught.tb)
 
 
 def data_paths(table):
