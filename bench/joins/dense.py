@@ -12,7 +12,7 @@ from workloads import Dense
 
 
 def chosen(lake: Lake, *makers: Callable[[], Dense]) -> list[Dense]:
-    return [workloads.planted(3000, 32)] if lake.suite.quick else [make() for make in makers]
+    return [workloads.planted(1000, 32)] if lake.suite.quick else [make() for make in makers]
 
 
 def _peer(lake: Lake, job: str, engine: str, work: Callable[[], Pairs], truth: Pairs) -> None:
@@ -78,7 +78,7 @@ def nearest(lake: Lake) -> None:
 
 def large(lake: Lake) -> None:
     """A tenth of the rows and then all of them, to show how time grows in each mode."""
-    small, whole = (300, 3000) if lake.suite.quick else (100_000, 1_000_000)
+    small, whole = (100, 1000) if lake.suite.quick else (100_000, 1_000_000)
     for rows in (small, whole):
         work = workloads.planted(rows)
         job, tables = f"{rows:,} x {rows:,} x 128", lake.load(work, buckets=8)

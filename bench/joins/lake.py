@@ -13,15 +13,19 @@ from workloads import DATA, Dense, Matrix
 
 import tensorberg
 
+#: A quick run ends before the optimizing compiler would pay for the core that it takes.
+_QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
 
 class Lake:
     def __init__(self, suite: Suite, heap: str) -> None:
         self.suite = suite
         self.folder = DATA / ("lake-quick" if suite.quick else "lake")
+        # A heap that is still growing pays for fresh pages in every query, as a long-lived one does not.
+        steady = f"-Xms{heap} -XX:+AlwaysPreTouch"
         settings = {
             "spark.driver.memory": heap,
-            # A heap that is still growing pays for fresh pages in every query, as a long-lived one does not.
-            "spark.driver.extraJavaOptions": f"-Xms{heap} -XX:+AlwaysPreTouch",
+            "spark.driver.extraJavaOptions": _QUICK_START if suite.quick else steady,
             "spark.driver.host": "127.0.0.1",
             "spark.sql.shuffle.partitions": 4,
             "spark.ui.enabled": False,
@@ -42,6 +46,7 @@ class Lake:
         self.stage(view, pa.table({"id": np.arange(len(rows), dtype=np.int32), "v": vectors}))
 
     def create(self, table: str, tensor: str, buckets: int, vector: str, source: str) -> None:
+        buckets = min(buckets, 4) if self.suite.quick else buckets
         self.spark.sql(
             f"CREATE OR REPLACE TABLE {table} USING iceberg PARTITIONED BY (bucket({buckets}, emb))"
             f" AS SELECT id, CAST({vector} AS tensor({tensor})) AS emb FROM {source}"

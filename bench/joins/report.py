@@ -1,4 +1,4 @@
-"""Turns saved results into the tables and the chart of docs/benchmarks.md."""
+"""Turns saved results into the tables and the chart in docs/."""
 
 import re
 from itertools import groupby

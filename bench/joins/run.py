@@ -33,9 +33,10 @@ SUITES = {
 
 def run(names: list[str], runs: int, quick: bool, folder: Path) -> None:
     """Runs suites in one JVM."""
+    heap = "1g" if quick or names in (["memory"], ["planning"]) else "6g"
     for name in names:
         suite = results.Suite(name, runs, quick)
-        SUITES[name](Lake(suite, "1g" if names in (["memory"], ["planning"]) else "2g" if quick else "6g"))
+        SUITES[name](Lake(suite, heap))
         suite.save(folder)
 
 
@@ -53,16 +54,20 @@ def main() -> None:
     names = arguments.suites or list(SUITES)
     folder = BENCH / "results" / ("joins-quick" if arguments.quick else "joins")
 
-    if arguments.quick:
+    if arguments.publish:
+        if missing := [name for name in arguments.suites if not (folder / f"{name}.json").exists()]:
+            parser.error(f"no saved results for: {', '.join(missing)}")
+        names = [name for name in names if (folder / f"{name}.json").exists()]
+    elif arguments.quick:
         shutil.rmtree(DATA / "lake-quick", ignore_errors=True)
         run(names, 0, True, folder)
-    elif len(names) > 1 and not arguments.publish:
+    elif len(names) == 1:
+        run(names, arguments.runs, False, folder)
+    else:
         # A JVM each, for its own heap size and a first run that is really cold.
         for name in names:
             subprocess.run([sys.executable, __file__, name, f"--runs={arguments.runs}"], check=True)
         return
-    elif not arguments.publish:
-        run(names, arguments.runs, False, folder)
 
     for name in names:
         saved = results.load(folder / f"{name}.json")

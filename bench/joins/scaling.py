@@ -1,4 +1,4 @@
-"""Skew, a fixed heap, and the cost of writing the index."""
+"""Skew, a fixed heap, planning over many files, and the cost of writing the index."""
 
 import statistics
 import struct
@@ -19,7 +19,7 @@ import tensorberg
 def _hot_key(lake: Lake) -> str:
     """Half the rows lie within one wide cell, and the rest are spread over many."""
     if not lake.has("hot"):
-        rows = workloads.unit(2000 if lake.suite.quick else 200_000, 128, 5)
+        rows = workloads.unit(1000 if lake.suite.quick else 200_000, 128, 5)
         rows[::2] *= 1000
         rows[1::100] = rows[3::100]
         lake.stage_vectors("staged", rows)
@@ -30,7 +30,8 @@ def _hot_key(lake: Lake) -> str:
 def skew(lake: Lake) -> None:
     for table, threshold in ((gcide_table(lake), JACCARD), (_hot_key(lake), 0.9)):
         query, job = join((table, table), threshold, "same-key", "AND a.id < b.id"), f"{table} self-join, same-key"
-        lake.spark.sql(query).collect()
+        if not lake.suite.quick:
+            lake.spark.sql(query).collect()  # Or the first setting alone would pay for a cold JVM.
         answers = []
         for engine, settings in (
             ("Tensorberg", {}),

@@ -95,7 +95,7 @@ def dense(lake: Lake) -> None:
 def gcide_table(lake: Lake) -> str:
     if not lake.has("gcide"):
         if lake.suite.quick:
-            words = np.random.default_rng(0).zipf(1.3, (2000, 8))
+            words = np.random.default_rng(0).zipf(1.3, (1000, 8))
             texts = [" ".join(map(str, row)) for row in words]
         else:
             texts = workloads.gcide()
