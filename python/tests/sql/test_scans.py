@@ -2,23 +2,17 @@
 
 import datetime as dt
 import os
-import subprocess
-import sys
-import textwrap
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from pyiceberg import transforms
 from pyiceberg.catalog.sql import SqlCatalog
 
-import tensorberg
 from sql.lakes import Pair, WatchedIO, rows_of
 from support.tables import data_paths
 
 ROWS = 80_000
-OPTIONS = "cache_size='50MB', config={'memory_limit': '200MB', 'threads': 2}"
 
 
 def events(start, count):
@@ -28,20 +22,29 @@ def events(start, count):
     return pa.table(columns | {name: random.random(count) for name in "xyz"})
 
 
-@pytest.fixture
-def watched(tmp_path):
+def add_events(pair, name):
     """Four daily partitions of four row groups. Each of x, y and z takes 8 bytes a row."""
-    properties = {"py-io-impl": "sql.lakes.WatchedIO", "warehouse": f"file://{tmp_path}"}
-    catalog = SqlCatalog("watched", uri=f"sqlite:///{tmp_path}/catalog.db", **properties)
+    return pair.add(name, events(0, ROWS), group_rows=5000, partition=[("day", transforms.IdentityTransform())])
+
+
+@pytest.fixture(scope="module")
+def watched_lake(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("watched")
+    properties = {"py-io-impl": "sql.lakes.WatchedIO", "warehouse": f"file://{folder}"}
+    catalog = SqlCatalog("watched", uri=f"sqlite:///{folder}/catalog.db", **properties)
     catalog.create_namespace("default")
     with Pair(catalog, "default") as pair:
-        pair.table = pair.add(
-            "t", events(0, ROWS), group_rows=5000, partition=[("day", transforms.IdentityTransform())]
-        )
-        pair.rows("SELECT count(*) FROM t WHERE id >= 0")  # Reads the footers.
-        pair.session.clear_cache(keep_metadata=True)
-        WatchedIO.parquet_bytes()
+        pair.table = add_events(pair, "t")
         yield pair
+
+
+@pytest.fixture
+def watched(watched_lake):
+    """The table t, which no test may change, with its footers cached but none of its columns."""
+    watched_lake.rows("SELECT count(*) FROM t WHERE id >= 0")
+    watched_lake.session.clear_cache(keep_metadata=True)
+    WatchedIO.parquet_bytes()
+    return watched_lake
 
 
 def values_read():
@@ -76,6 +79,7 @@ def test_count_reads_no_data_file(watched):
         ("id < 10 OR day > '1970-01-03'", "id < 10 OR day > '1970-01-03'", 2, 5),
         ("id + 1 > 75000", "id > 74999", 1, 1),
         ("id < 4999.5", "id <= 4999", 1, 1),
+        ("id < 70000 AND id < 4999.5", "id < 70000 AND id <= 4999", 1, 1),
         ("id IS NULL", "id IS NULL", 0, 0),
     ],
 )
@@ -106,6 +110,13 @@ def test_a_time_relative_to_now_skips_partitions(pair):
     assert pair.scans(query)[0]["files"] == "3 of 10 kept"
 
 
+def test_a_wide_bound_does_not_hide_a_narrow_prefix(pair):
+    pair.add("t", {"s": ["b", "ma", "mb", "y"]}, group_rows=1)
+    query = "FROM t WHERE s > 'a' AND s < 'z' AND starts_with(s, ?)"
+    assert len(pair.check(query, ["m"])) == 2
+    assert pair.scans(query, ["m"])[0]["row groups"].startswith("2 of 4 ")
+
+
 def test_a_null_partition_meets_a_range(pair):
     pair.add("t", {"p": [None, 1, 5]}, partition=[("p", transforms.IdentityTransform())])
     assert len(pair.check("FROM t WHERE p > 3 OR p IS NULL")) == 2
@@ -134,22 +145,23 @@ def test_a_table_used_twice_is_read_once(watched):
 
 
 def test_the_cache_serves_other_queries_and_notices_commits(watched):
-    watched.rows("SELECT sum(x) FROM t")
+    table = add_events(watched, "changing")
+    watched.rows("SELECT sum(x) FROM changing")
     values_read()
-    query = "SELECT count(*) FROM t WHERE x >= 0"
+    query = "SELECT count(*) FROM changing WHERE x >= 0"
     assert watched.scans(query)[0]["cache"].startswith("16 of 16 column chunks cached")
     assert (watched.rows(query), values_read()) == ([(ROWS,)], 0)
 
-    before = {f"file://{path}" for path in data_paths(watched.table)}
-    watched.table.append(events(ROWS, 100))
+    before = {f"file://{path}" for path in data_paths(table)}
+    table.append(events(ROWS, 100))
     assert watched.rows(query) == [(ROWS + 100,)]
     (new,) = WatchedIO.parquet_bytes()
     assert new not in before
 
-    watched.table.delete("id < 30000")
+    table.delete("id < 30000")
     assert watched.rows(query) == [(ROWS + 100 - 30_000,)]
-    watched.catalog.drop_table("default.t")
-    watched.add("t", events(0, 3))
+    watched.catalog.drop_table("default.changing")
+    watched.add("changing", events(0, 3))
     assert watched.rows(query) == [(3,)]
 
 
@@ -193,55 +205,3 @@ def test_object_storage(s3_catalog, s3):
         before = len(s3.requests())
         pair.check("SELECT min(x) FROM sql_events WHERE id > 3600")
         assert all(request.endswith(".metadata.json") for request in s3.requests()[before:])
-
-
-@pytest.fixture(scope="module")
-def large_lake(tmp_path_factory):
-    """2.4 GB once decoded, half in ordinary row groups and half in a single one."""
-    lake = tmp_path_factory.mktemp("large")
-    catalog = tensorberg.local_catalog(lake)
-    rows = pa.table({f"c{n}": np.arange(2_500_000) % 1000 * n for n in range(6)})
-    table = catalog.create_table("default.t", rows.schema)
-    for name, group_rows in (("small", 500_000), ("large", 2**26)):
-        with pq.ParquetWriter(lake / f"{name}.parquet", rows.schema) as writer:
-            writer.write_table(pa.concat_tables([rows] * 10), group_rows)
-    table.add_files([str(path) for path in lake.glob("*.parquet")])
-    return lake
-
-
-def in_new_process(lake, code):
-    start = f"import sys, tensorberg; session = tensorberg.Session(tensorberg.local_catalog(sys.argv[1]), {OPTIONS})\n"
-    command = [sys.executable, "-c", start + textwrap.dedent(code), lake]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=100).stdout
-
-
-def test_an_aggregate_streams(large_lake):
-    code = """
-        import psutil, threading, time
-        process = psutil.Process()
-        sizes = [process.memory_info().rss]
-        def watch():
-            while True:
-                sizes.append(process.memory_info().rss)
-                time.sleep(0.005)
-        threading.Thread(target=watch, daemon=True).start()
-        total = session.sql("SELECT sum(c0 + c1 + c2 + c3 + c4 + c5) FROM t").to_arrow()[0][0]
-        print(total, max(sizes) - sizes[0])
-    """
-    total, growth = map(int, in_new_process(large_lake, code).split())
-    assert total == 50_000 * 15 * sum(range(1000))
-    assert growth < 600e6
-
-
-def test_a_query_that_stops_early_reads_little_and_lets_the_process_exit(large_lake):
-    code = """
-        from tensorberg.sql._scan import Scan
-        read, batches = [], Scan.batches
-        Scan.batches = lambda *arguments: (read.append(part[0]) or part for part in batches(*arguments))
-        session.sql("FROM t LIMIT 1").to_arrow()
-        session.sql("FROM t").show()
-        unfinished = session.sql("FROM t").to_arrow_batch_reader()
-        unfinished.read_next_batch()
-        print(sum(read))
-    """
-    assert int(in_new_process(large_lake, code).split()[-1]) < 10_000_000

@@ -23,6 +23,7 @@ from tensorberg.sql._predicates import (
     fields_of,
     may_match,
 )
+from tensorberg.sql._statistics import exactly
 from tensorberg.sql._table import File, PinnedTable
 from tensorberg.sql._tensors import marked_array, marked_schema
 
@@ -144,8 +145,15 @@ class Scan:
 
 
 def _covers(exact: Test, part: Predicate) -> bool:
-    """Whether DuckDB has offered the exact form of a test that the text gave with a margin."""
-    return isinstance(part, Test) and exact.field.id == part.field.id and exact.op[0] in (part.op[0], "i")
+    """Whether a test that DuckDB has offered is at least as narrow as one that the text gave with a margin."""
+    if not isinstance(part, Test) or exact.field.id != part.field.id:
+        return False
+    alike = exact.op == "in" or (exact.op[0] in "<>" and exact.op[0] == part.op[0])
+    return alike and all(_holds(part, value) for value in exact.values)
+
+
+def _holds(test: Test, value: object) -> bool:
+    return may_match(test, lambda _: exactly(value))
 
 
 def _narrowed(file: File, of_group: "functools.partial[Bounds]", field: Field) -> Bounds:
