@@ -124,8 +124,7 @@ final class ClusterScan {
     }
 
     private void aim(int q) {
-      double wanted = radius.applyAsDouble(q);
-      cuts[q] = wanted >= 0 ? Outline.cut(halves[q], space.reach(wanted)) : Float.POSITIVE_INFINITY;
+      cuts[q] = space.cut(halves[q], radius.applyAsDouble(q));
     }
   }
 }

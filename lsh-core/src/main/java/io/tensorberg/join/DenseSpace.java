@@ -60,6 +60,11 @@ final class DenseSpace {
     return scale * (cosine ? Math.sqrt(2 * radius + 1e-9) + 2 * sumError : radius * (1 + 1e-7));
   }
 
+  /** The least product of outlines that a left point's partner within a radius can have. */
+  float cut(float half, double radius) {
+    return radius >= 0 ? Outline.cut(half, reach(radius)) : Float.POSITIVE_INFINITY;
+  }
+
   /** The rough cost of {@link #check} on rows that are not in the cache. */
   double checkNanos() {
     return 30 + dim * (0.15 + 2.0 / KERNELS.panelWidth());
@@ -80,7 +85,7 @@ final class DenseSpace {
       return;
     }
     if (pairing.sink() instanceof Shortlist shortlist) {
-      shortlist.offer(i, j, lower, upper);
+      shortlist.list(i, j, lower, upper);
     } else {
       decide(i, j);
     }

@@ -113,9 +113,8 @@ final class DenseSweep implements Sweep {
 
   private void aim(int i) {
     double radius = space.pairing.radius(left.order[i]);
-    boolean wanted = radius >= 0;
-    cuts[i - from] = wanted ? Outline.cut(halves[i], space.reach(radius)) : Float.POSITIVE_INFINITY;
-    reaches[i - from] = wanted ? space.reach(radius) + keyError : Double.NEGATIVE_INFINITY;
+    cuts[i - from] = space.cut(halves[i], radius);
+    reaches[i - from] = radius >= 0 ? space.reach(radius) + keyError : Double.NEGATIVE_INFINITY;
   }
 
   private float lastKey(int start) {

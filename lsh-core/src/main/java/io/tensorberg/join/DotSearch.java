@@ -4,6 +4,7 @@ import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.Tensor;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -21,6 +22,7 @@ final class DotSearch extends Sink {
   private final Block right;
   private final Sink search;
   private final double[] norms;
+  private final double[] rightNorms;
   private final double longest;
 
   DotSearch(Block left, Block right, Sink search) {
@@ -29,7 +31,8 @@ final class DotSearch extends Sink {
     this.search = search;
     poll = search.poll;
     norms = Arrays.stream(left.rows).mapToDouble(Tensor::norm).toArray();
-    longest = Arrays.stream(right.rows).mapToDouble(Tensor::norm).max().orElse(0);
+    rightNorms = Arrays.stream(right.rows).mapToDouble(Tensor::norm).toArray();
+    longest = Arrays.stream(rightNorms).max().orElse(0);
   }
 
   Sweep sweep(BlockJoin cosine) {
@@ -63,7 +66,9 @@ final class DotSearch extends Sink {
     // A length need not fit in a float, so all are scaled by a power of two.
     double scale = Math.scalb(1.0, -Math.getExponent(longest));
     List<Tensor> rows =
-        Arrays.stream(right.rows).map(row -> lift(row, scale, missing(row.norm()))).toList();
+        IntStream.range(0, right.size())
+            .mapToObj(j -> lift(right.rows[j], scale, missing(rightNorms[j])))
+            .toList();
     return Block.of(rows);
   }
 
@@ -100,9 +105,6 @@ final class DotSearch extends Sink {
   void add(int i, int j, double cosine) {
     search.candidates += candidates;
     candidates = 0;
-    double negated = -left.rows[i].dot(right.rows[j]);
-    if (negated <= search.radius(left.ids[i])) {
-      search.add(left.ids[i], right.ids[j], negated);
-    }
+    search.offer(left.ids[i], right.ids[j], -left.rows[i].dot(right.rows[j]));
   }
 }

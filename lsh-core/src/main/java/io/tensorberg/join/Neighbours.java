@@ -56,13 +56,6 @@ public final class Neighbours<T> extends Sink {
     }
   }
 
-  /** Adds a row if it is near enough. */
-  void offer(int left, int right, double distance) {
-    if (distance <= radii[left]) {
-      add(left, right, distance);
-    }
-  }
-
   /** A query's neighbours, nearest first. */
   public List<Neighbour<T>> of(int query) {
     return heaps.get(query).stream().sorted(Comparator.comparing(Neighbour::distance)).toList();

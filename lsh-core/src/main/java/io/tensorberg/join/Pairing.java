@@ -47,9 +47,7 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
   }
 
   void accept(int i, int j, double distance) {
-    if (distance <= radius(i)) {
-      sink.add(left.ids[i], right.ids[j], distance);
-    }
+    sink.offer(left.ids[i], right.ids[j], distance);
   }
 
   /** Whether the sink has a use for a candidate, which is then counted. */

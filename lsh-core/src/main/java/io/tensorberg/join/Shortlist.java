@@ -62,7 +62,7 @@ final class Shortlist extends Sink {
                 : Sweep.over(1, unused -> settle(decide)));
   }
 
-  void offer(int i, int j, double lower, double upper) {
+  void list(int i, int j, double lower, double upper) {
     pairs.add((long) i << 32 | j);
     lowers.add(lower);
     DoubleHeapPriorityQueue heap = uppers[i];
@@ -110,9 +110,7 @@ final class Shortlist extends Sink {
 
   @Override
   void add(int left, int right, double distance) {
-    if (distance <= search.radius(left)) {
-      search.sink().add(search.left().ids[left], search.right().ids[right], distance);
-      radii[left] = Math.min(radii[left], search.radius(left));
-    }
+    search.accept(left, right, distance);
+    radii[left] = Math.min(radii[left], search.radius(left));
   }
 }

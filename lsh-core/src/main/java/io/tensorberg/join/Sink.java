@@ -30,4 +30,11 @@ public abstract class Sink {
   }
 
   abstract void add(int left, int right, double distance);
+
+  /** Adds a pair if it is near enough. */
+  final void offer(int left, int right, double distance) {
+    if (distance <= radius(left)) {
+      add(left, right, distance);
+    }
+  }
 }

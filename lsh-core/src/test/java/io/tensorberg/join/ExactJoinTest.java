@@ -10,8 +10,8 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -125,9 +125,9 @@ class ExactJoinTest {
     }
     for (int i = 0; i < rows.left.size(); i++) {
       Tensor query = rows.left.get(i);
-      Stream<Double> all = rows.right.stream().map(row -> measure.applyAsDouble(query, row));
-      assertThat(found.of(i).stream().map(Neighbours.Neighbour::distance).toList())
-          .isEqualTo(all.filter(distance -> !distance.isNaN()).sorted().limit(k).toList());
+      DoubleStream all = rows.right.stream().mapToDouble(row -> measure.applyAsDouble(query, row));
+      assertThat(found.of(i).stream().mapToDouble(Neighbours.Neighbour::distance).toArray())
+          .isEqualTo(all.filter(distance -> !Double.isNaN(distance)).sorted().limit(k).toArray());
     }
   }
 

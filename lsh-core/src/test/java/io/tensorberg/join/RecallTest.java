@@ -96,7 +96,7 @@ class RecallTest {
             variant < 2
                 ? new SketchTrial(pairing, data::sign, 0, 100, 1 - recall).bands().start().get()
                 : new SketchScan(data.sign(pairing), odds, all);
-        List<String> found = Rows.drain(sweep, matches, self);
+        List<Rows.Pair> found = Rows.drain(sweep, matches, self);
         assertThat(new HashSet<>(found)).hasSameSizeAs(found);
         double share = (double) (found.size() - (self ? 2 * PAIRS : 0)) / PAIRS;
         assertThat(share).as("variant " + variant).isBetween(least(recall), 0.999);

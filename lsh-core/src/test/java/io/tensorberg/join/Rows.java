@@ -4,6 +4,7 @@ import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.SortedMap;
@@ -11,6 +12,8 @@ import java.util.TreeMap;
 
 /** Seeded rows with near-duplicates, exact duplicates and zeros among them. */
 final class Rows {
+  record Pair(int left, int right, double distance) {}
+
   private Rows() {}
 
   static List<Tensor> mixed(Random random, int count, int dim, double density, double scale) {
@@ -52,32 +55,34 @@ final class Rows {
   }
 
   /** Runs a sweep to its end. A pair of a self-join is listed with its smaller row first. */
-  static List<String> drain(Sweep sweep, Matches matches, boolean self) {
-    List<String> pairs = new ArrayList<>();
+  static List<Pair> drain(Sweep sweep, Matches matches, boolean self) {
+    List<Pair> pairs = new ArrayList<>();
     while (sweep.step()) {
       for (int m = 0; m < matches.size(); m++) {
         int i = matches.left(m);
         int j = matches.right(m);
-        pairs.add((self && j < i ? j + " " + i : i + " " + j) + " " + matches.distance(m));
+        pairs.add(
+            self && j < i
+                ? new Pair(j, i, matches.distance(m))
+                : new Pair(i, j, matches.distance(m)));
       }
       matches.clear();
     }
-    Collections.sort(pairs);
+    pairs.sort(Comparator.comparingInt(Pair::left).thenComparingInt(Pair::right));
     return pairs;
   }
 
-  static List<String> bruteForce(
+  static List<Pair> bruteForce(
       List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
-    List<String> pairs = new ArrayList<>();
+    List<Pair> pairs = new ArrayList<>();
     for (int i = 0; i < left.size(); i++) {
       for (int j = self ? i : 0; j < right.size(); j++) {
         double distance = metric.distance(left.get(i), right.get(j));
         if (distance <= radius) {
-          pairs.add(i + " " + j + " " + distance);
+          pairs.add(new Pair(i, j, distance));
         }
       }
     }
-    Collections.sort(pairs);
     return pairs;
   }
 }
