@@ -45,8 +45,12 @@ def create_table(
         assert isinstance(struct, StructType)
         return next(found.field_id for found in struct.fields if found.name == field)
 
+    def partition_name(column: str) -> str:
+        plain = f"{column}_bucket"
+        return f"{plain}_{child(column, 'bucket')}" if plain.lower() in map(str.lower, columns) else plain
+
     partitions = (
-        PartitionField(child(column, "bucket"), field_id, IdentityTransform(), f"{column}.bucket")
+        PartitionField(child(column, "bucket"), field_id, IdentityTransform(), partition_name(column))
         for field_id, column in enumerate(counts, PARTITION_FIELD_ID_START)
     )
     keys = [SortField(child(column, "key"), IdentityTransform()) for column in counts or list(tensors)[:1]]

@@ -23,6 +23,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DocsTest {
   private static final Pattern EXAMPLE = Pattern.compile("(?s)```sql\n(.*?)```");
 
+  private static List<String> examples(String page) throws IOException {
+    return EXAMPLE
+        .matcher(Files.readString(Lake.ROOT.resolve(page)))
+        .results()
+        .flatMap(block -> Script.of(block.group(1)).all().stream().map(Script.Statement::text))
+        .toList();
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {
@@ -34,29 +42,18 @@ class DocsTest {
         "docs/format.md"
       })
   void examplesRun(String page) throws IOException {
-    List<String> statements =
-        EXAMPLE
-            .matcher(Files.readString(Lake.ROOT.resolve(page)))
-            .results()
-            .flatMap(block -> Script.of(block.group(1)).all().stream().map(Script.Statement::text))
-            .toList();
+    List<String> statements = examples(page);
     assertThat(statements).isNotEmpty();
     SparkSession session = spark().newSession();
     String namespace = page.replaceAll("\\W", "_");
     session.sql("CREATE NAMESPACE " + namespace);
     session.sql("USE " + namespace);
-    session.sql(
-        "CREATE TABLE source_table USING iceberg AS SELECT string(id) AS id, transform(sequence(1, 128), k -> float(hash(id DIV 2, k) % 2)) AS data FROM range(20)");
-    for (String table : List.of("query_tbl", "data_tbl")) {
-      if (statements.stream()
-          .noneMatch(statement -> statement.startsWith("CREATE TABLE " + table))) {
-        session.sql(
-            "CREATE TABLE "
-                + table
-                + " USING iceberg PARTITIONED BY (bucket(3, emb)) AS SELECT id, CAST(data AS tensor(dim=128)) AS emb FROM source_table");
-      }
+    examples("docs/sql.md").stream().limit(2).forEach(session::sql);
+    if (!page.equals("README.md")) {
+      examples("README.md").stream().limit(2).forEach(session::sql);
     }
-    for (String statement : statements) {
+    for (String statement :
+        statements.subList(page.equals("docs/sql.md") ? 2 : 0, statements.size())) {
       assertThatCode(() -> session.sql(statement.replace("db.", namespace + ".")).collect())
           .as(statement)
           .doesNotThrowAnyException();

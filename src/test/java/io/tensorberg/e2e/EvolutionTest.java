@@ -10,6 +10,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.apache.iceberg.SortField;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -97,6 +99,8 @@ class EvolutionTest {
     sql("ALTER TABLE renewed ADD COLUMN emb tensor(dim=2, seed=1)");
     sql("ALTER TABLE renewed REPLACE PARTITION FIELD bucket(3, old) WITH bucket(4, emb)");
     sql("UPDATE renewed SET emb = old");
+    sql("ALTER TABLE renewed REPLACE PARTITION FIELD bucket(4, emb) WITH bucket(4, emb) AS cell");
+    assertThat(iceberg("renewed").spec().fields().get(0).name()).isEqualTo("cell");
     sql("ALTER TABLE renewed DROP COLUMN old");
     assertThat(Lake.job("check", "--table", "renewed").toString())
         .contains("20 rows, all sound", "each of 4 buckets");
@@ -104,6 +108,19 @@ class EvolutionTest {
             assertJoinAgrees(
                 "SELECT a.id FROM renewed a, renewed b WHERE tensor_distance(a.emb, b.emb) <= 1"))
         .hasSize(58);
+  }
+
+  @Test
+  void statisticsFollowAColumnAndNotItsName() {
+    sql(
+        "CREATE TABLE swapped USING iceberg AS SELECT 1 AS id, CAST(array(1) AS tensor(dim=1)) AS a, CAST(array(100) AS tensor(dim=1)) AS b");
+    String search = "SELECT id FROM swapped WHERE tensor_distance(a, array(100)) < 1";
+    Dataset<Row> before = sql(search);
+    assertThat(rows(before)).isEmpty();
+    sql("ALTER TABLE swapped RENAME COLUMN a TO old");
+    sql("ALTER TABLE swapped RENAME COLUMN b TO a");
+    assertThat(rows(search)).containsExactly("1");
+    assertThat(plan(before)).contains("files=0/1");
   }
 
   @Test

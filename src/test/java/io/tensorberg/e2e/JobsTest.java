@@ -9,6 +9,8 @@ import static io.tensorberg.e2e.Lake.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tensorberg.join.DisjointSets;
+import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.jobs.Comparison;
 import io.tensorberg.spark.jobs.Components;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -20,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
@@ -84,6 +87,20 @@ class JobsTest {
     fail(dedup + " --since before", "was made from snapshot");
     sql("DELETE FROM chain WHERE id = '9.0'");
     fail(dedup + " --since before", "changed or deleted");
+  }
+
+  @Test
+  void dedupsRecallDoesNotReachIntoItsInput() {
+    Lake.clusters("lone_source", 400, 6, 40, 1, 9);
+    Lake.vectors("lone", "dim=6, bucket_width=0.2", 1, "lone_source");
+    Dataset<Row> firsts =
+        sql(
+            "SELECT * FROM lone a ANTI JOIN lone b ON tensor_distance(a.emb, b.emb) < 1.2 AND a.id > b.id");
+    Dataset<Row> pairs =
+        new Comparison("id", "emb", null, Recall.parse("same-key")).pairs(firsts, firsts, 0);
+    assertThat(rows(pairs.select("left_id")))
+        .isEqualTo(rows(firsts.where("emb IS NOT NULL").select("id")))
+        .isNotEmpty();
   }
 
   @Test
@@ -168,6 +185,12 @@ class JobsTest {
     sql("CREATE TABLE angles (id int, emb tensor(dim=1, hash_func=simhash)) USING iceberg");
     fail("search --data few --queries angles -k 1 --output o", "--metric");
     assertThat(spark().catalog().tableExists("o")).isFalse();
+    sql(
+        "CREATE TABLE spark_catalog.default.few_files USING parquet AS SELECT 1 AS id, array(1F) AS v");
+    fail(
+        "dedup --table spark_catalog.default.few_files --threshold 1 --output spark_catalog.default.few_files --overwrite",
+        "only an Iceberg table");
+    assertThat(succeed("--version")).matches("Tensorberg \\d+\\.\\d+\\.\\d+\\s+");
     succeed(join + "taken");
     fail(join + "taken", "--overwrite");
     assertThat(succeed("dedup --help")).contains("--keep-by");

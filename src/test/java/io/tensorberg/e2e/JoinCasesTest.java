@@ -333,6 +333,7 @@ class JoinCasesTest {
     assertThat(plan(sql(query))).doesNotContain("Exchange");
     assertThat(with("join.taskMemory=3k", () -> plan(sql(query))))
         .contains("exchanged by their equality keys");
-    assertThat(with("join.taskMemory=3k", () -> assertJoinAgrees(query))).isNotEmpty();
+    assertThat(with("join.taskMemory=3k join.split=false", () -> assertJoinAgrees(query)))
+        .isNotEmpty();
   }
 }

@@ -13,7 +13,7 @@ import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.ddl.BucketFields;
 import io.tensorberg.spark.ddl.DdlStrategy;
-import io.tensorberg.spark.expr.FunctionCatalog;
+import io.tensorberg.spark.expr.SqlFunctions;
 import io.tensorberg.spark.join.JoinStrategy;
 import io.tensorberg.spark.parser.TensorParser;
 import io.tensorberg.spark.scan.ScanStrategy;
@@ -26,7 +26,7 @@ final class Injections {
   static void into(SparkSessionExtensions extensions) {
     Settings.register();
     extensions.injectParser((spark, delegate) -> new TensorParser(delegate));
-    FunctionCatalog.inject(extensions);
+    SqlFunctions.inject(extensions);
 
     extensions.injectHintResolutionRule(spark -> Trees.rule("HoldWrites", WriteCoercion::hold));
 
@@ -39,7 +39,7 @@ final class Injections {
 
     extensions.injectPostHocResolutionRule(
         spark -> Trees.rule("BindMetrics", MetricBinding::apply));
-    extensions.injectPostHocResolutionRule(spark -> Trees.rule("RecallScope", RecallScope::apply));
+    extensions.injectPostHocResolutionRule(spark -> Trees.rule("RecallScope", RecallScope::guard));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("RowChanges", RowChanges::apply));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("Nearest", NearestRewrite::apply));
     extensions.injectPostHocResolutionRule(spark -> Trees.rule("BindRecall", RecallScope::bind));

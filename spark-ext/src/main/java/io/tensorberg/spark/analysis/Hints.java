@@ -1,6 +1,7 @@
 package io.tensorberg.spark.analysis;
 
 import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.TensorMeasure;
@@ -41,17 +42,17 @@ public final class Hints {
 
   private static Recall recall(UnresolvedHint hint) {
     if (hint.parameters().size() != 1) {
-      throw Trees.refuse("The RECALL hint takes one value, as in RECALL(0.95)");
+      throw Refusals.refuse("The RECALL hint takes one value, as in RECALL(0.95)");
     }
     String text = Trees.constant(hint.parameters().head(), "recall").toString();
-    return Trees.checked(() -> Recall.parse(text));
+    return Refusals.checked(() -> Recall.parse(text));
   }
 
   /** A hint is no licence for false rows within a view, which its reader did not write. */
   private static LogicalPlan hinted(LogicalPlan plan, Recall recall, boolean belowView) {
     // One of Iceberg's views leaves no trace but its alias.
     boolean inView = belowView || plan instanceof SubqueryAlias;
-    LogicalPlan guarded = inView && !belowView ? RecallScope.apply(plan) : plan;
+    LogicalPlan guarded = inView && !belowView ? RecallScope.guard(plan) : plan;
     return guarded
         .mapChildren(child -> hinted(child, recall, inView))
         .transformExpressionsUp(

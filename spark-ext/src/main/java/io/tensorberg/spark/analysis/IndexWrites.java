@@ -53,7 +53,7 @@ public final class IndexWrites {
     List<NamedExpression> columns = new ArrayList<>(Scala.list(query.output()));
     boolean changed = false;
     for (StructField field : table.fields()) {
-      TensorColumn column = Trees.checked(() -> TensorColumn.of(field.dataType())).orElse(null);
+      TensorColumn column = TensorColumn.declared(field.dataType()).orElse(null);
       for (int i = 0; column != null && i < columns.size(); i++) {
         Attribute source = query.output().apply(i);
         if (Trees.sameName(source.name(), field.name()) && !isIndexed(query, source, column)) {
@@ -75,7 +75,7 @@ public final class IndexWrites {
         Expression value = original((Expression) named);
         return value instanceof Attribute source
             ? isIndexed(project.child(), source, column)
-            : value instanceof IndexTensor index && index.writes(column);
+            : value instanceof IndexTensor index && index.indexesFor(column);
       }
     }
     return false;

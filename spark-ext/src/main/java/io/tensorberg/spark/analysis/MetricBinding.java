@@ -1,5 +1,6 @@
 package io.tensorberg.spark.analysis;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.IndexTensor;
@@ -131,7 +132,7 @@ public final class MetricBinding {
     }
     Set<Metric> metrics = ofChildren(e, known);
     if (metrics.size() > 1) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "The columns in "
               + e.sql()
               + " have different metrics, "
@@ -212,7 +213,7 @@ public final class MetricBinding {
   }
 
   private static Set<Metric> declared(Expression e) {
-    return Trees.checked(() -> TensorColumn.of(e.dataType()))
+    return TensorColumn.declared(e.dataType())
         .map(column -> Set.of(column.type().metric()))
         .orElse(Set.of());
   }

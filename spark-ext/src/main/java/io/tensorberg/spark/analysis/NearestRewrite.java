@@ -1,5 +1,6 @@
 package io.tensorberg.spark.analysis;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.Nearest;
@@ -94,7 +95,7 @@ public final class NearestRewrite {
         && node.resolved()
         && Scala.<Expression>stream(node.expressions())
             .anyMatch(e -> e.exists(NearestMarker.class::isInstance))) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "A NEAREST join takes a score and no other condition. Filter the data in a subquery, or the result in WHERE");
     }
     return null;
@@ -103,10 +104,10 @@ public final class NearestRewrite {
   private static Ranked ranked(Join join, Expression score, Nearest.Clause clause) {
     boolean outer = join.joinType().equals(LeftOuter$.MODULE$);
     if (!outer && !join.joinType().equals(Inner$.MODULE$)) {
-      throw Trees.refuse("A NEAREST join is INNER or LEFT OUTER, not " + join.joinType().sql());
+      throw Refusals.refuse("A NEAREST join is INNER or LEFT OUTER, not " + join.joinType().sql());
     }
     if (join.isStreaming()) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "A NEAREST join cannot read a stream. Run it on each batch, in foreachBatch");
     }
     Alias query = Trees.alias(new MonotonicallyIncreasingID(), Nearest.QUERY);

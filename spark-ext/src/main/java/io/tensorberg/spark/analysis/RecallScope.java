@@ -9,6 +9,7 @@ import io.tensorberg.spark.expr.TensorMeasure;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Exists;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -43,7 +44,7 @@ public final class RecallScope {
 
   private RecallScope() {}
 
-  public static LogicalPlan apply(LogicalPlan plan) {
+  public static LogicalPlan guard(LogicalPlan plan) {
     return Trees.mentions(plan, TensorMeasure.class) ? new RecallScope().walk(plan, false) : plan;
   }
 
@@ -70,9 +71,12 @@ public final class RecallScope {
 
   /** The query itself has said whether it may be approximate, and so needs no guard. */
   private static Expression bind(Nearest nearest, Recall approximate) {
-    Recall recall = nearest.clause().approximate() ? approximate : Recall.EXACT;
+    UnaryOperator<TensorMeasure> bound =
+        nearest.clause().approximate()
+            ? measure -> measure.unhinted(approximate)
+            : TensorMeasure::exact;
     return nearest.transformUp(
-        Scala.total(e -> e instanceof TensorMeasure measure ? measure.unhinted(recall) : e));
+        Scala.total(e -> e instanceof TensorMeasure measure ? bound.apply(measure) : e));
   }
 
   private LogicalPlan walk(LogicalPlan node, boolean inherited) {

@@ -1,5 +1,6 @@
 package io.tensorberg.spark.analysis;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.Nearest;
@@ -25,7 +26,7 @@ public final class RowChanges {
       return plan;
     }
     if (Trees.mentions(write.condition(), RowChanges::isSearch)) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "A NEAREST join cannot be in the condition of a change, which may be evaluated twice. Make it the source of a MERGE");
     }
     if (!(write instanceof ReplaceData)) {

@@ -36,7 +36,7 @@ public final class TensorOperators {
     if (e instanceof Cast cast && cast.childrenResolved()) {
       return cast.getTagValue(Cast.USER_SPECIFIED_CAST()).isEmpty()
           ? e
-          : Trees.checked(() -> TensorColumn.of(cast.dataType()))
+          : TensorColumn.declared(cast.dataType())
               .<Expression>map(column -> new IndexTensor(cast.child(), column, ""))
               .map(strict -> cast.evalMode().equals(EvalMode.TRY()) ? new TryEval(strict) : strict)
               .orElse(e);

@@ -172,8 +172,8 @@ public final class WriteCoercion {
   }
 
   private static Expression convert(Expression value, Attribute target) {
-    return Trees.checked(() -> TensorColumn.of(target.dataType()))
-        .filter(column -> !(value instanceof IndexTensor index && index.writes(column)))
+    return TensorColumn.declared(target.dataType())
+        .filter(column -> !(value instanceof IndexTensor index && index.indexesFor(column)))
         .<Expression>map(
             column -> new IndexTensor(naming(value, target.name()), column, target.name()))
         .orElse(value);

@@ -12,7 +12,6 @@ import scala.Option;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
-import scala.runtime.AbstractPartialFunction;
 
 /** Conversions between Java's values and Scala's. */
 public final class Scala {
@@ -57,16 +56,6 @@ public final class Scala {
 
   /** A function as the partial one that Catalyst's transforms take. */
   public static <T> scala.PartialFunction<T, T> total(UnaryOperator<T> function) {
-    return new AbstractPartialFunction<T, T>() {
-      @Override
-      public boolean isDefinedAt(T value) {
-        return true;
-      }
-
-      @Override
-      public T apply(T value) {
-        return function.apply(value);
-      }
-    };
+    return scala.PartialFunction$.MODULE$.fromFunction(function::apply);
   }
 }

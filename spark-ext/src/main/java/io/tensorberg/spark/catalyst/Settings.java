@@ -12,7 +12,7 @@ import org.apache.spark.sql.internal.SQLConf;
 
 /** The session's settings. Each is registered with Spark, so that SET refuses a bad value. */
 public final class Settings {
-  public static final Setting<Boolean> ENABLED = new Setting<>("enabled", Settings::flag);
+  private static final Setting<Boolean> ENABLED = new Setting<>("enabled", Settings::flag);
   public static final Setting<Recall> RECALL = new Setting<>("recall", Recall::parse);
   public static final Setting<Boolean> SPLIT = new Setting<>("join.split", Settings::flag);
   public static final Setting<Boolean> FAST_READER = new Setting<>("fastReader", Settings::flag);

@@ -1,12 +1,9 @@
 package io.tensorberg.spark.catalyst;
 
 import java.util.List;
-import java.util.Map;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Ascending$;
@@ -40,28 +37,6 @@ public final class Trees {
         return rewrite.apply(plan);
       }
     };
-  }
-
-  /** Throws an AnalysisException, which Java would otherwise have every caller declare. */
-  public static RuntimeException refuse(String message) {
-    return sneak(
-        new AnalysisException(
-            "USER_RAISED_EXCEPTION", Scala.map(Map.of("errorMessage", message)), Option.empty()));
-  }
-
-  /** Throws a checked exception as Scala does. */
-  @SuppressWarnings("unchecked")
-  public static <T extends Throwable> RuntimeException sneak(Throwable checked) throws T {
-    throw (T) checked;
-  }
-
-  /** Reports what a check of the user's text refuses as an error of analysis. */
-  public static <T> T checked(Supplier<T> check) {
-    try {
-      return check.get();
-    } catch (IllegalArgumentException e) {
-      throw refuse(String.valueOf(e.getMessage()));
-    }
   }
 
   public static List<Expression> conjuncts(Expression condition) {
@@ -124,7 +99,8 @@ public final class Trees {
   public static Object constant(Expression argument, String name) {
     Object value = argument.foldable() ? argument.eval(null) : null;
     if (value == null) {
-      throw refuse("Invalid " + name + ": " + argument.sql() + " (must be a constant, not NULL)");
+      throw Refusals.refuse(
+          "Invalid " + name + ": " + argument.sql() + " (must be a constant, not NULL)");
     }
     return value;
   }

@@ -1,17 +1,14 @@
 package io.tensorberg.spark.cli;
 
-import io.tensorberg.spark.jobs.Comparison;
+import io.tensorberg.spark.jobs.Columns;
 import io.tensorberg.spark.jobs.FileRewrite;
 import io.tensorberg.spark.jobs.History;
 import io.tensorberg.spark.jobs.IndexAudit;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.types.StructField;
@@ -42,9 +39,9 @@ final class CheckJob extends Job {
   @Override
   int run(SparkSession spark) {
     History history = History.require(spark, table, "check");
-    List<StructField> all = tensorColumns(spark.table(table));
+    List<StructField> all = TensorColumn.fieldsOf(spark.table(table).schema());
     List<StructField> chosen =
-        column == null ? all : List.of(Comparison.vector(spark.table(table), column));
+        column == null ? all : List.of(Columns.vector(spark.table(table), column));
     if (chosen.isEmpty()) {
       throw new IllegalArgumentException(table + " has no tensor column");
     }
@@ -56,9 +53,9 @@ final class CheckJob extends Job {
     }
     if (repair && !files.isEmpty()) {
       progress("Rewriting " + files.size() + " files");
-      FileRewrite.run(spark, history.table(), files);
+      int rewritten = FileRewrite.run(spark, history.table(), files);
       spark.catalog().refreshTable(table);
-      print("Rewrote %,d files", files.size());
+      print("Rewrote %,d files", rewritten);
       audits = audit(spark, chosen);
     } else if (!files.isEmpty()) {
       print("--repair would rewrite %,d files", files.size());
@@ -68,12 +65,6 @@ final class CheckJob extends Job {
             .flatMap(audit -> audit.rows.keySet().stream())
             .allMatch(IndexAudit.Fault.RECOUNTED::equals);
     return sound ? 0 : 1;
-  }
-
-  private static List<StructField> tensorColumns(Dataset<Row> rows) {
-    return Arrays.stream(rows.schema().fields())
-        .filter(field -> TensorColumn.of(field.dataType()).isPresent())
-        .toList();
   }
 
   private List<IndexAudit> audit(SparkSession spark, List<StructField> fields) {

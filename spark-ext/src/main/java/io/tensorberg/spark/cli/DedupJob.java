@@ -5,8 +5,6 @@ import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.jobs.Comparison;
 import io.tensorberg.spark.jobs.Dedup;
 import io.tensorberg.spark.jobs.History;
-import io.tensorberg.spark.type.TensorColumn;
-import io.tensorberg.tensor.Metric;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -87,14 +85,13 @@ final class DedupJob extends Job {
   }
 
   private String settings(SparkSession spark, Comparison comparison, StructField vector) {
-    Metric own =
-        TensorColumn.of(vector.dataType()).map(c -> c.type().metric()).orElse(Metric.EUCLIDEAN);
+
     return "--threshold %s --id %s --column %s --metric %s --recall %s"
         .formatted(
             threshold.value,
             comparison.id(),
             vector.name(),
-            Objects.requireNonNullElse(comparison.metric(), own),
+            comparison.metricFor(vector),
             Objects.requireNonNullElse(
                 comparison.recall(), Recall.parse(spark.conf().get(Settings.RECALL.key(), "1"))));
   }

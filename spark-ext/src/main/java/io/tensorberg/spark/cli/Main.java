@@ -13,7 +13,7 @@ import picocli.CommandLine.Command;
     description = "Vector tables for Apache Iceberg, and similarity joins in plain Spark SQL.",
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT,
-    version = "Tensorberg 0.1.0",
+    versionProvider = Main.class,
     usageHelpAutoWidth = true,
     subcommands = {
       SimJoinJob.class,
@@ -22,8 +22,13 @@ import picocli.CommandLine.Command;
       TuneJob.class,
       CheckJob.class
     })
-public final class Main {
+public final class Main implements CommandLine.IVersionProvider {
   private Main() {}
+
+  @Override
+  public String[] getVersion() {
+    return new String[] {"Tensorberg " + Main.class.getPackage().getImplementationVersion()};
+  }
 
   public static void main(String[] arguments) {
     try {

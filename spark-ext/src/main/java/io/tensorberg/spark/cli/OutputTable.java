@@ -1,5 +1,6 @@
 package io.tensorberg.spark.cli;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import java.util.Collections;
@@ -35,10 +36,16 @@ final class OutputTable {
     if (!spark.catalog().tableExists(name)) {
       return;
     }
+    List<UUID> own = tables(spark, name);
     for (String input : inputs) {
-      if (!Collections.disjoint(tables(spark, name), tables(spark, input))) {
+      if (!Collections.disjoint(own, tables(spark, input))) {
         throw new IllegalArgumentException("The output " + name + " is also an input");
       }
+    }
+    if (own.isEmpty()) {
+      // Other tables are dropped before the query runs, and may be among its inputs.
+      throw new IllegalArgumentException(
+          "The output " + name + " exists, and only an Iceberg table can be replaced");
     }
     if (!overwrite) {
       throw new IllegalArgumentException(
@@ -71,7 +78,7 @@ final class OutputTable {
         writer.create();
       }
     } catch (TableAlreadyExistsException e) {
-      throw Trees.sneak(e);
+      throw Refusals.sneak(e);
     }
     return rows.sparkSession().table(name);
   }

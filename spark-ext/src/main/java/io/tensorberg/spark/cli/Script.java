@@ -1,10 +1,6 @@
 package io.tensorberg.spark.cli;
 
 import io.tensorberg.spark.parser.Tokens;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -57,20 +53,5 @@ public record Script(List<Statement> complete, Statement rest) {
   public List<Statement> all() {
     return Stream.concat(complete.stream(), Stream.of(rest).filter(last -> !last.text.isEmpty()))
         .toList();
-  }
-
-  /** Decodes UTF-8, or UTF-16 with a byte order mark. Anything else is refused, not guessed. */
-  public static String decode(byte[] bytes, String source) {
-    boolean wide = bytes.length >= 2 && (bytes[0] & 0xFF) + (bytes[1] & 0xFF) == 0xFF + 0xFE;
-    try {
-      Charset charset = wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
-      String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
-      if (text.indexOf(0) < 0) {
-        return text.startsWith("\uFEFF") ? text.substring(1) : text;
-      }
-      throw new CharacterCodingException();
-    } catch (CharacterCodingException e) {
-      throw new IllegalArgumentException(source + " is not UTF-8 text", e);
-    }
   }
 }

@@ -2,6 +2,10 @@ package io.tensorberg.spark.cli;
 
 import io.tensorberg.tensor.Checks;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,9 +44,24 @@ final class SqlJob extends Job {
       if (!Files.isReadable(file) || Files.isDirectory(file)) {
         throw new IllegalArgumentException("Cannot read the file " + file);
       }
-      statements = Script.decode(Files.readAllBytes(file), file.toString());
+      statements = decode(Files.readAllBytes(file), file.toString());
     } else if (statements == null && !Sessions.TERMINAL) {
-      statements = Script.decode(System.in.readAllBytes(), "The input");
+      statements = decode(System.in.readAllBytes(), "The input");
+    }
+  }
+
+  /** Decodes UTF-8, or UTF-16 with a byte order mark. Anything else is refused, not guessed. */
+  private static String decode(byte[] bytes, String source) {
+    boolean wide = bytes.length >= 2 && (bytes[0] & 0xFF) + (bytes[1] & 0xFF) == 0xFF + 0xFE;
+    try {
+      Charset charset = wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
+      String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      if (text.indexOf(0) < 0) {
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
+      }
+      throw new CharacterCodingException();
+    } catch (CharacterCodingException e) {
+      throw new IllegalArgumentException(source + " is not UTF-8 text", e);
     }
   }
 

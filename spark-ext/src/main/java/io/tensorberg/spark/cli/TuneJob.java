@@ -4,7 +4,6 @@ import io.tensorberg.lsh.KeyAdvice;
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.jobs.Comparison;
 import io.tensorberg.spark.jobs.Tuning;
-import io.tensorberg.tensor.TensorType;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -37,8 +36,8 @@ final class TuneJob extends Job {
     StructField field = comparison.vector(rows);
 
     progress("Sampling " + table);
-    Tuning tuning = new Tuning(rows, field, comparison.metric(), threshold.value);
-    TensorType type = tuning.type;
+    Tuning tuning = new Tuning(rows, field, comparison.metricFor(field), threshold.value);
+
     print(
         "Expected matches: about %,.0f pairs of different rows at %s < %s, from %,d probes of %,d rows",
         tuning.expectedPairs, tuning.metric, threshold.value, tuning.probes, tuning.rows);
@@ -52,18 +51,18 @@ final class TuneJob extends Job {
         "%nA self-join of %,d sampled rows in memory. Approximation gains more on more rows.",
         tuning.sampleSize());
     print("%-10s %8s %14s", "mode", "recall", "relative cost");
-    Tuning.Trial exact = tuning.trial(Recall.EXACT, type);
+    Tuning.Trial exact = tuning.trial(Recall.EXACT);
     for (String mode : List.of("1", "0.99", "0.95", "0.8", "same-key")) {
       Recall recall = Recall.parse(mode);
-      Tuning.Trial trial = recall.equals(Recall.EXACT) ? exact : tuning.trial(recall, type);
+      Tuning.Trial trial = recall.equals(Recall.EXACT) ? exact : tuning.trial(recall);
       double found =
           recall.sameKey()
-              ? tuning.measure(type).recall()
+              ? tuning.measure().recall()
               : exact.pairs() == 0 ? recall.probability() : (double) trial.pairs() / exact.pairs();
       print("%-10s %8.3f %14.2f", mode, found, trial.seconds() / exact.seconds());
     }
 
-    KeyAdvice advice = tuning.advise(type);
+    KeyAdvice advice = tuning.advise();
     String column = QuotingUtils.quoteIfNeeded(field.name());
     print("%nRecommended: %s %s", column, advice.type());
     print("             PARTITIONED BY (bucket(%d, %s))", tuning.buckets(), column);

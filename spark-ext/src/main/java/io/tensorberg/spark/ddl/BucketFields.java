@@ -1,7 +1,7 @@
 package io.tensorberg.spark.ddl;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
-import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.Map;
 import java.util.Set;
@@ -62,8 +62,8 @@ public final class BucketFields {
         Field dropped = Field.of(from, table.table());
         Field added = Field.of(to, table.table());
         if (dropped != null || added != null) {
-          TensorCatalog altering =
-              new TensorCatalog(
+          StatementCatalog altering =
+              new StatementCatalog(
                   catalog,
                   transaction -> {
                     repartition(transaction, from, dropped, to, added, fieldName);
@@ -75,7 +75,7 @@ public final class BucketFields {
       }
       return plan;
     } catch (NoSuchTableException e) {
-      throw Trees.sneak(e);
+      throw Refusals.sneak(e);
     }
   }
 
@@ -108,15 +108,16 @@ public final class BucketFields {
     if (dropped != null
         && !(PartitionFields.hasBucket(table, dropped.column)
             && dropped.count == dropped.current.buckets())) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "The table is not partitioned by bucket(%s, %s)"
               .formatted(dropped.count, dropped.column));
     }
     if (dropped != null && added != null && dropped.column.equals(added.column)) {
+      Scala.optional(name).ifPresent(given -> PartitionFields.rename(table, added.column, given));
       return;
     }
     if (added != null && PartitionFields.hasBucket(table, added.column)) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "The table is already partitioned by bucket(%s, %s). Use REPLACE PARTITION FIELD"
               .formatted(added.current.buckets(), added.column));
     }

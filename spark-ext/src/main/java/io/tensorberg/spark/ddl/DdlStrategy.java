@@ -63,7 +63,7 @@ public final class DdlStrategy extends SparkStrategy {
         && name.catalog() instanceof StagingTableCatalog catalog
         && needsUs(create)) {
       LogicalPlan standIn =
-          name.copy(new TensorCatalog(catalog, unused -> {}), name.identifier(), name.output());
+          name.copy(new StatementCatalog(catalog, unused -> {}), name.identifier(), name.output());
       // The name is not among the children of a statement whose query has been analysed.
       Object[] arguments = new Object[plan.productArity()];
       Arrays.setAll(arguments, i -> i == 0 ? standIn : plan.productElement(i));
@@ -84,8 +84,8 @@ public final class DdlStrategy extends SparkStrategy {
               .filter(column -> !dropped.contains(column))
               .sorted()
               .findFirst();
-      TensorCatalog altering =
-          new TensorCatalog(
+      StatementCatalog altering =
+          new StatementCatalog(
               catalog, transaction -> SortOrders.remove(transaction.table(), dropped, heir));
       return dropped.isEmpty() ? null : on(plan, resolved, altering, table);
     }
@@ -120,9 +120,8 @@ public final class DdlStrategy extends SparkStrategy {
   }
 
   private static Set<String> tensorColumns(SparkTable table) {
-    return Arrays.stream(table.columns())
-        .filter(column -> TensorColumn.of(column.dataType()).isPresent())
-        .map(org.apache.spark.sql.connector.catalog.Column::name)
+    return TensorColumn.fieldsOf(table.schema()).stream()
+        .map(StructField::name)
         .collect(Collectors.toCollection(HashSet::new));
   }
 

@@ -1,6 +1,7 @@
 package io.tensorberg.spark.ddl;
 
 import io.tensorberg.spark.type.TensorColumn;
+import java.util.Optional;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.UpdatePartitionSpec;
@@ -22,8 +23,20 @@ final class PartitionFields {
   }
 
   static boolean hasBucket(Table table, String column) {
+    return find(table, column).isPresent();
+  }
+
+  static void rename(Table table, String column, String name) {
+    find(table, column)
+        .filter(field -> !field.name().equals(name))
+        .ifPresent(field -> table.updateSpec().renameField(field.name(), name).commit());
+  }
+
+  private static Optional<PartitionField> find(Table table, String column) {
     int id = table.schema().findField(bucketOf(column)).fieldId();
-    return table.spec().getFieldsBySourceId(id).stream().anyMatch(f -> f.transform().isIdentity());
+    return table.spec().getFieldsBySourceId(id).stream()
+        .filter(f -> f.transform().isIdentity())
+        .findFirst();
   }
 
   /** {@code emb_bucket}, with the source's id after it if a column or another field has that. */

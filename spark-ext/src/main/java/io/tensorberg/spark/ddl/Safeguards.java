@@ -1,5 +1,6 @@
 package io.tensorberg.spark.ddl;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.type.TensorColumn;
@@ -53,7 +54,7 @@ final class Safeguards {
     for (Column column : table.columns()) {
       if (Trees.sameName(column.name(), path[0])
           && TensorColumn.of(column.dataType()).isPresent()) {
-        throw Trees.refuse(
+        throw Refusals.refuse(
             "Cannot change %s, as the fields of the tensor column %s are fixed"
                 .formatted(String.join(".", path), column.name()));
       }
@@ -69,7 +70,7 @@ final class Safeguards {
       for (FileScanTask task : tasks) {
         if (task.file().specId() == table.spec().specId()
             && bounds(task.file(), field).anyMatch(bound -> bound != count)) {
-          throw Trees.refuse(
+          throw Refusals.refuse(
               ("Cannot overwrite partitions of %s dynamically, as some rows have an earlier bucket count than bucket(%s, %s). "
                       + "Run check --repair first, or overwrite by a condition")
                   .formatted(table.name(), count, column));

@@ -8,7 +8,10 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.jspecify.annotations.Nullable;
 
-/** Converts one argument's values for a function, and a constant's only once. */
+/**
+ * Converts one argument's values for a function, and a constant's only once. Generated code calls
+ * it, so it is public.
+ */
 public final class Argument implements Serializable {
   private static final long serialVersionUID = 1L;
 

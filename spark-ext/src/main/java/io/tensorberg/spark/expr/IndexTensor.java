@@ -32,7 +32,7 @@ public final class IndexTensor extends TensorExpression {
     return !target.isEmpty();
   }
 
-  public boolean writes(TensorColumn other) {
+  public boolean indexesFor(TensorColumn other) {
     return column.equals(other);
   }
 

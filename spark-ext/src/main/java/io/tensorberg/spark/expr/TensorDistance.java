@@ -8,7 +8,7 @@ import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.jspecify.annotations.Nullable;
 
-/** {@code tensor_distance}. */
+/** {@code tensor_distance}. It is NULL where the metric is undefined, as for a cosine with zero. */
 public final class TensorDistance extends TensorMeasure {
   private static final long serialVersionUID = 1L;
 

@@ -4,7 +4,7 @@ import io.tensorberg.tensor.Tensor;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 
-/** {@code tensor_dot}. */
+/** {@code tensor_dot}, summed in float64. */
 public final class TensorDot extends TensorMeasure {
   private static final long serialVersionUID = 1L;
 

@@ -113,7 +113,7 @@ public abstract sealed class TensorMeasure extends TensorExpression
     return within.transformDown(Scala.total(e -> sameValue(e) ? value : e));
   }
 
-  /** Whether padding either side of an outer join with NULLs makes this NULL. */
+  /** Whether both arguments are plain columns, so that padding either with NULL makes this NULL. */
   public final boolean isOfColumns() {
     return child(0) instanceof Attribute && child(1) instanceof Attribute;
   }

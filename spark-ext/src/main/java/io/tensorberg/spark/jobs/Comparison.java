@@ -7,61 +7,36 @@ import static org.apache.spark.sql.functions.lit;
 import io.tensorberg.lsh.Recall;
 import io.tensorberg.spark.expr.NearestMarker;
 import io.tensorberg.spark.type.TensorColumn;
-import io.tensorberg.spark.type.TensorReader;
 import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.Metric;
-import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which columns a job compares, and how. Names are taken literally, and never read as SQL.
+ * Which columns a job compares, and how.
  *
  * @param column the vector column, or null for a table's only one
  */
 public record Comparison(
     String id, @Nullable String column, @Nullable Metric metric, @Nullable Recall recall) {
-  static Column named(String name) {
-    return col(QuotingUtils.quoteIdentifier(name));
-  }
 
-  /** A table's vector column. */
   public StructField vector(Dataset<Row> table) {
-    if (column != null) {
-      return vector(table, column);
-    }
-    List<StructField> fields = List.of(table.schema().fields());
-    List<StructField> tensors =
-        fields.stream().filter(f -> TensorColumn.isTensor(f.dataType())).toList();
-    List<StructField> vectors =
-        tensors.isEmpty()
-            ? fields.stream().filter(f -> TensorReader.accepts(f.dataType())).toList()
-            : tensors;
-    if (vectors.size() != 1) {
-      throw new IllegalArgumentException(
-          "The table has %s vector columns among %s. Name one with --column"
-              .formatted(vectors.size(), List.of(table.columns())));
-    }
-    return vectors.get(0);
+    return column == null ? Columns.onlyVector(table) : Columns.vector(table, column);
   }
 
-  /** The vector column of a given name. */
-  public static StructField vector(Dataset<Row> table, String column) {
-    StructField field = field(table, column, "--column");
-    if (!TensorReader.accepts(field.dataType())) {
-      throw new IllegalArgumentException(
-          "Column %s is %s, not a tensor or an array of numbers"
-              .formatted(column, field.dataType().sql()));
-    }
-    return field;
+  /** The metric that was chosen, or else a column's own. */
+  public Metric metricFor(StructField vector) {
+    return metric != null
+        ? metric
+        : TensorColumn.of(vector.dataType())
+            .map(tensor -> tensor.type().metric())
+            .orElse(Metric.EUCLIDEAN);
   }
 
   /** The greatest distance that matches. Nothing is below 0, so that stands for equal rows. */
@@ -85,25 +60,17 @@ public record Comparison(
     }
   }
 
-  private static StructField field(Dataset<Row> table, String name, String flag) {
-    return Arrays.stream(table.schema().fields())
-        .filter(field -> field.name().equalsIgnoreCase(name))
-        .min(Comparator.comparing(field -> !field.name().equals(name)))
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "There is no column %s among %s. Name one with %s"
-                        .formatted(name, List.of(table.columns()), flag)));
-  }
-
   Column idOf(Dataset<Row> table) {
-    return named(field(table, id, "--id").name());
+    return Columns.named(Columns.field(table, id, "id").name());
   }
 
   /** A table's id and vector, as the columns {@code <side>_id} and {@code <side>_vector}. */
   Dataset<Row> side(Dataset<Row> table, String side) {
-    return table.select(
-        idOf(table).as(side + "_id"), named(vector(table).name()).as(side + "_vector"));
+    // The alias keeps our hint from the negations in the caller's own query.
+    return table
+        .alias(side)
+        .select(
+            idOf(table).as(side + "_id"), Columns.named(vector(table).name()).as(side + "_vector"));
   }
 
   /** The distance between the sides named left and right. */

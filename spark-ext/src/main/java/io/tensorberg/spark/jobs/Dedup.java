@@ -24,7 +24,6 @@ public final class Dedup {
     this.threshold = threshold;
     Column score = keepBy == null ? functions.lit(0) : functions.expr(keepBy);
     scored = table.select(comparison.idOf(table).as("id"), score.as("score"));
-    comparison.vector(table);
   }
 
   public Dataset<Row> all() {

@@ -6,10 +6,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.spark.FileRewriteCoordinator;
 import org.apache.iceberg.spark.ScanTaskSetManager;
@@ -22,7 +25,8 @@ import org.apache.spark.sql.SparkSession;
 public final class FileRewrite {
   private FileRewrite() {}
 
-  public static void run(SparkSession spark, Table table, Set<String> locations) {
+  /** Returns how many of the files the table still had. */
+  public static int run(SparkSession spark, Table table, Set<String> locations) {
     Snapshot snapshot = table.currentSnapshot();
     List<FileScanTask> tasks = new ArrayList<>();
     try (CloseableIterable<FileScanTask> all =
@@ -33,18 +37,25 @@ public final class FileRewrite {
       throw new UncheckedIOException(e);
     }
     if (tasks.isEmpty()) {
-      return;
+      return 0;
     }
     String id = UUID.randomUUID().toString();
     try {
       SparkTableCache.get().add(id, table);
       ScanTaskSetManager.get().stageTasks(table, id, tasks);
       spark.read().format("iceberg").load(id).write().format("iceberg").mode("append").save(id);
-      // Rows change partition here, so a concurrent equality delete has to count as a conflict.
-      RewriteFiles commit = table.newRewrite().validateFromSnapshot(snapshot.snapshotId());
-      tasks.forEach(task -> commit.deleteFile(task.file()));
-      FileRewriteCoordinator.get().fetchNewFiles(table, id).forEach(commit::addFile);
-      commit.commit();
+      Set<DataFile> written = FileRewriteCoordinator.get().fetchNewFiles(table, id);
+      try {
+        // Rows change partition here, so a concurrent equality delete has to count as a conflict.
+        RewriteFiles commit = table.newRewrite().validateFromSnapshot(snapshot.snapshotId());
+        tasks.forEach(task -> commit.deleteFile(task.file()));
+        written.forEach(commit::addFile);
+        commit.commit();
+      } catch (ValidationException | CommitFailedException conflict) {
+        written.forEach(file -> table.io().deleteFile(file.location()));
+        throw conflict;
+      }
+      return tasks.size();
     } finally {
       SparkTableCache.get().remove(id);
       ScanTaskSetManager.get().removeTasks(table, id);

@@ -87,7 +87,7 @@ public final class History {
       String earlier = then.findColumnName(field.fieldId());
       Column value =
           earlier != null
-              ? Comparison.named(earlier)
+              ? Columns.named(earlier)
               : functions.lit(null).cast(SparkSchemaUtil.convert(field.type()));
       columns.add(value.as(field.name()));
     }

@@ -51,7 +51,7 @@ public final class IndexAudit implements Serializable {
     DataType type = field.dataType();
     return table
         .select(
-            Comparison.named(field.name()),
+            Columns.named(field.name()),
             table.metadataColumn("_file"),
             table.metadataColumn("_pos"))
         .queryExecution()

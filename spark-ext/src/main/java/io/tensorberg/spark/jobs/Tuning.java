@@ -28,7 +28,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
-import org.jspecify.annotations.Nullable;
 
 /** Samples of one table, and what they show of a self-join at one threshold. */
 public final class Tuning {
@@ -43,7 +42,7 @@ public final class Tuning {
   public final Metric metric;
 
   /** The type of the column, or for arrays the default one. */
-  public final TensorType type;
+  private final TensorType type;
 
   public final int probes;
   public final double expectedPairs;
@@ -55,11 +54,11 @@ public final class Tuning {
   /** What joining the sample with itself in one mode took, and found. */
   public record Trial(double seconds, long pairs) {}
 
-  public Tuning(Dataset<Row> table, StructField vector, @Nullable Metric chosen, double threshold) {
+  public Tuning(Dataset<Row> table, StructField vector, Metric metric, double threshold) {
     Optional<TensorType> declared = TensorColumn.of(vector.dataType()).map(TensorColumn::type);
-    metric = chosen != null ? chosen : declared.map(TensorType::metric).orElse(Metric.EUCLIDEAN);
+    this.metric = metric;
     radius = Comparison.radius(threshold);
-    Column column = Comparison.named(vector.name());
+    Column column = Columns.named(vector.name());
     Dataset<Row> all =
         table
             .where(column.isNotNull())
@@ -124,7 +123,7 @@ public final class Tuning {
   }
 
   /** The better of two runs, as the first also compiles the code. */
-  public Trial trial(Recall recall, TensorType type) {
+  public Trial trial(Recall recall) {
     Block block = Block.of(sample);
     long[] keys = sample.stream().mapToLong(Hasher.of(type)::key).toArray();
     BlockJoin join = new BlockJoin(metric, recall.probability());
@@ -152,12 +151,12 @@ public final class Tuning {
     return sample.subList(0, Math.min(KEY_ROWS, sample.size()));
   }
 
-  public KeyAdvice measure(TensorType type) {
+  public KeyAdvice measure() {
     return KeyAdvice.measure(type, keyRows(), near);
   }
 
-  public KeyAdvice advise(TensorType current) {
-    return KeyAdvice.best(current, metric, radius, keyRows(), near);
+  public KeyAdvice advise() {
+    return KeyAdvice.best(type, metric, radius, keyRows(), near);
   }
 
   public int buckets() {

@@ -2,6 +2,7 @@ package io.tensorberg.spark.join;
 
 import io.tensorberg.lsh.Hasher;
 import io.tensorberg.lsh.Recall;
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.Nearest;
@@ -44,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  * @param nearest the NEAREST clause, if this is such a join
  */
 record JoinPattern(
-    TensorMeasure distance,
+    TensorMeasure measure,
     Expression bound,
     Nearest.@Nullable Clause nearest,
     JoinSide left,
@@ -62,8 +63,8 @@ record JoinPattern(
       boolean asWritten =
           join.joinType().equals(Inner$.MODULE$) || join.joinType().equals(LeftOuter$.MODULE$);
       return Optional.ofNullable(rankedBy(nearest.child(0), nearest.clause().similarity()))
-          .filter(distance -> asWritten && hasQueries(join.left()))
-          .flatMap(distance -> of(join, distance, everything, nearest.clause()));
+          .filter(measure -> asWritten && hasQueries(join.left()))
+          .flatMap(measure -> of(join, measure, everything, nearest.clause()));
     }
     return Threshold.in(condition)
         .flatMap(found -> of(join, found.distance(), found.bound(), null).stream())
@@ -71,8 +72,8 @@ record JoinPattern(
   }
 
   private static Optional<JoinPattern> of(
-      Join join, TensorMeasure distance, Expression bound, Nearest.@Nullable Clause nearest) {
-    List<Expression> vectors = across(join, distance);
+      Join join, TensorMeasure measure, Expression bound, Nearest.@Nullable Clause nearest) {
+    List<Expression> vectors = across(join, measure);
     if (vectors.isEmpty()) {
       return Optional.empty();
     }
@@ -85,25 +86,25 @@ record JoinPattern(
             .toList();
     return Optional.of(
         new JoinPattern(
-            distance,
+            measure,
             bound,
             nearest,
             new JoinSide(
                 join.left(),
                 vectors.get(0),
                 keys.stream().map(k -> k.get(0)).toList(),
-                guards(join, distance, join.left())),
+                guards(join, measure, join.left())),
             new JoinSide(
                 join.right(),
                 vectors.get(1),
                 keys.stream().map(k -> k.get(1)).toList(),
-                guards(join, distance, join.right()))));
+                guards(join, measure, join.right()))));
   }
 
   /** The terms before the distance that are of one side alone, which an outer join leaves there. */
-  private static List<Expression> guards(Join join, TensorMeasure distance, LogicalPlan side) {
+  private static List<Expression> guards(Join join, TensorMeasure measure, LogicalPlan side) {
     return Trees.conjuncts(join.condition().get()).stream()
-        .takeWhile(term -> !term.exists(distance::sameValue))
+        .takeWhile(term -> !term.exists(measure::sameValue))
         .filter(term -> isOf(term, side))
         .toList();
   }
@@ -159,11 +160,11 @@ record JoinPattern(
 
   /** The metric by which rows are compared. Dot products are found through the cosine. */
   Metric metric() {
-    return distance instanceof TensorDistance measure ? measure.metric() : Metric.COSINE;
+    return measure instanceof TensorDistance distance ? distance.metric() : Metric.COSINE;
   }
 
   Recall recall() {
-    return nearest == null || nearest.approximate() ? distance.recall() : Recall.EXACT;
+    return measure.recall();
   }
 
   /** The hash function that the sides share. In 'same-key' mode one side may lend its own. */
@@ -177,7 +178,7 @@ record JoinPattern(
       return null;
     }
     if ((a == null) == (b == null)) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "Recall 'same-key' needs one hash function on both sides, but "
               + (a == null ? "neither is a tensor column" : "they are " + a + " and " + b));
     }

@@ -53,10 +53,10 @@ public final class JoinStrategy extends SparkStrategy {
       return Scala.seqOf(plan(join, pattern, distance, Scala.list(join.output())));
     }
     // The join carries only the columns that are wanted, and the distance that it has computed.
-    boolean reusable = join.joinType() instanceof InnerLike || pattern.distance().isOfColumns();
+    boolean reusable = join.joinType() instanceof InnerLike || pattern.measure().isOfColumns();
     Project reusing =
         reusable
-            ? (Project) project.mapExpressions(e -> pattern.distance().reuseIn(e, distance))
+            ? (Project) project.mapExpressions(e -> pattern.measure().reuseIn(e, distance))
             : project;
     List<Attribute> wanted =
         Stream.concat(Scala.<Attribute>stream(join.output()), Stream.of(distance))
@@ -73,10 +73,10 @@ public final class JoinStrategy extends SparkStrategy {
     Tiling tiling = new Tiling(spark.sparkContext());
     // No bound holds for a nearest neighbour, and even a NULL query needs a task to pad it.
     boolean bounded = pattern.nearest() == null;
-    LogicalPlan leftScan = left.isScan() ? left.inPieces(bounded) : null;
-    LogicalPlan rightScan = right.isScan() ? right.inPieces(bounded) : null;
-    List<Piece> leftPieces = leftScan == null ? null : JoinSide.pieces(leftScan).orElse(null);
-    List<Piece> rightPieces = rightScan == null ? null : JoinSide.pieces(rightScan).orElse(null);
+    LogicalPlan leftScan = left.asScan(bounded);
+    LogicalPlan rightScan = right.asScan(bounded);
+    List<Piece> leftPieces = leftScan == null ? null : ScanPieces.of(leftScan).orElse(null);
+    List<Piece> rightPieces = rightScan == null ? null : ScanPieces.of(rightScan).orElse(null);
     double smaller = Math.min(bytes(left, leftPieces), bytes(right, rightPieces));
     boolean aligned =
         !left.keys.isEmpty()
@@ -88,13 +88,13 @@ public final class JoinStrategy extends SparkStrategy {
         new JoinSpec(
             join.joinType(),
             pattern.metric(),
-            pattern.distance() instanceof TensorDot,
+            pattern.measure() instanceof TensorDot,
             pattern.recall(),
             pattern.nearest() == null ? 0 : pattern.nearest().k(),
             pattern.hash(),
             pattern.nearest() == null && !filtersLeft && left.sameAs(right),
             aligned,
-            pattern.distance().isForLinks() && left.keys.isEmpty(),
+            pattern.measure().isForLinks() && left.keys.isEmpty(),
             forbidsReplication(join),
             left.size(),
             right.size(),
@@ -122,7 +122,7 @@ public final class JoinStrategy extends SparkStrategy {
     Expression condition =
         pattern.nearest() != null
             ? Literal.TrueLiteral()
-            : pattern.distance().reuseIn(join.condition().get(), distance);
+            : pattern.measure().reuseIn(join.condition().get(), distance);
     return TensorJoinExec.of(
         spec.withDetails(details),
         left.expressions(),

@@ -18,7 +18,6 @@ import org.apache.spark.sql.catalyst.plans.LeftSemi$;
 import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Builds a join's result. An inner join is just its tiles. In the other kinds no one tile knows
@@ -52,15 +51,11 @@ record Phases(
 
   private static Iterator<Object> pagesThenMarks(JoinWork work, BlockPairs blocks) {
     ThresholdTask task = new ThresholdTask(work, blocks);
-    return CollectionConverters.asJava(
-        CollectionConverters.<Object>asScala(
-                Stream.<Object>generate(() -> task.hasNext() ? RowPages.pack(task) : null)
-                    .takeWhile(Objects::nonNull)
-                    .iterator())
-            .concat(
-                () ->
-                    CollectionConverters.<Object>asScala(
-                        task.marks().map(Object.class::cast).iterator())));
+    Stream<Object> pages =
+        Stream.<Object>generate(() -> task.hasNext() ? RowPages.pack(task) : null)
+            .takeWhile(Objects::nonNull);
+    // The marks are asked for only after the last page.
+    return Stream.concat(pages, Stream.of(task).flatMap(ThresholdTask::marks)).iterator();
   }
 
   private JavaRDD<InternalRow> secondPass(JavaRDD<Object> found, boolean isLeft) {

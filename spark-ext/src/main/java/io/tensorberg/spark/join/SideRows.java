@@ -27,12 +27,12 @@ final class SideRows implements Serializable {
   private final List<Expression> equalityKeys;
   private final @Nullable TensorType sameKey;
 
-  SideRows(List<Attribute> input, List<Expression> keys, AttributeSet needed, JoinSpec spec) {
+  SideRows(List<Attribute> input, List<Expression> inputs, AttributeSet needed, JoinSpec spec) {
     this.input = List.copyOf(input);
 
     this.kept = input.stream().filter(needed::contains).toList();
-    this.vector = bind(keys.get(0), input);
-    this.equalityKeys = List.copyOf(keys.subList(1, keys.size()));
+    this.vector = bind(inputs.get(0), input);
+    this.equalityKeys = List.copyOf(inputs.subList(1, inputs.size()));
     this.sameKey = spec.recall().sameKey() ? spec.hash() : null;
   }
 

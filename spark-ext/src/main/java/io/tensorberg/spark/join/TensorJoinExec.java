@@ -20,13 +20,16 @@ import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.IndexedSeq;
 import scala.collection.immutable.Seq;
 
-/** What the two join operators share: everything but their names. */
+/**
+ * What the two join operators share: everything but their names. They are public, as Spark copies a
+ * node through its constructor.
+ */
 public abstract class TensorJoinExec extends SparkPlan {
   private static final long serialVersionUID = 1L;
 
   private final JoinSpec spec;
-  private final Seq<Expression> leftKeys;
-  private final Seq<Expression> rightKeys;
+  private final Seq<Expression> leftInputs;
+  private final Seq<Expression> rightInputs;
   private final Expression bound;
   private final Expression condition;
   private final Attribute distance;
@@ -35,11 +38,11 @@ public abstract class TensorJoinExec extends SparkPlan {
   private final SparkPlan right;
   private @Nullable JoinMetrics counters;
 
-  /** The operator for a spec. The keys of a side are its vector, and then its equality keys. */
+  /** The operator for a spec. The inputs of a side are its vector, and then its equality keys. */
   static TensorJoinExec of(
       JoinSpec spec,
-      Seq<Expression> leftKeys,
-      Seq<Expression> rightKeys,
+      Seq<Expression> leftInputs,
+      Seq<Expression> rightInputs,
       Expression bound,
       Expression condition,
       Attribute distance,
@@ -48,15 +51,15 @@ public abstract class TensorJoinExec extends SparkPlan {
       SparkPlan right) {
     return spec.neighbours() > 0
         ? new TensorNearestJoinExec(
-            spec, leftKeys, rightKeys, bound, condition, distance, output, left, right)
+            spec, leftInputs, rightInputs, bound, condition, distance, output, left, right)
         : new TensorSortMergeJoinExec(
-            spec, leftKeys, rightKeys, bound, condition, distance, output, left, right);
+            spec, leftInputs, rightInputs, bound, condition, distance, output, left, right);
   }
 
   TensorJoinExec(
       JoinSpec spec,
-      Seq<Expression> leftKeys,
-      Seq<Expression> rightKeys,
+      Seq<Expression> leftInputs,
+      Seq<Expression> rightInputs,
       Expression bound,
       Expression condition,
       Attribute distance,
@@ -64,8 +67,8 @@ public abstract class TensorJoinExec extends SparkPlan {
       SparkPlan left,
       SparkPlan right) {
     this.spec = spec;
-    this.leftKeys = leftKeys;
-    this.rightKeys = rightKeys;
+    this.leftInputs = leftInputs;
+    this.rightInputs = rightInputs;
     this.bound = bound;
     this.condition = condition;
     this.distance = distance;
@@ -83,18 +86,20 @@ public abstract class TensorJoinExec extends SparkPlan {
       // Some task has to pad the queries.
       rightRows = sparkContext().parallelize(Scala.seqOf(), 1, Scala.tag(InternalRow.class));
     }
-    List<Piece> leftPieces = Tiling.pieces(leftRows, spec.leftSize(), spec.aligned());
-    List<Piece> rightPieces =
-        spec.self() ? leftPieces : Tiling.pieces(rightRows, spec.rightSize(), spec.aligned());
     Tiling tiling = new Tiling(sparkContext());
+    List<Piece> leftPieces = tiling.pieces(leftRows, spec.leftSize(), spec.aligned());
+    List<Piece> rightPieces =
+        spec.self() ? leftPieces : tiling.pieces(rightRows, spec.rightSize(), spec.aligned());
+
     Pruning pruning = Tiling.pruning(spec, radius);
     TaskPlan plan = tiling.plan(spec, pruning, leftPieces, rightPieces);
     counters().planned(sparkContext(), plan);
 
     AttributeSet needed = needed();
-    SideRows leftSide = new SideRows(Scala.list(left.output()), Scala.list(leftKeys), needed, spec);
+    SideRows leftSide =
+        new SideRows(Scala.list(left.output()), Scala.list(leftInputs), needed, spec);
     SideRows rightSide =
-        new SideRows(Scala.list(right.output()), Scala.list(rightKeys), needed, spec);
+        new SideRows(Scala.list(right.output()), Scala.list(rightInputs), needed, spec);
     Output rows = new Output(spec, leftSide, rightSide, distance, condition, Scala.list(output));
     // What the planner may have lost is taken from what the tasks may lose.
     double recall = Math.min(1, spec.recall().probability() + pruning.risk());
@@ -136,7 +141,7 @@ public abstract class TensorJoinExec extends SparkPlan {
 
   @Override
   public final scala.collection.Iterator<Object> stringArgs() {
-    List<Object> parts = new ArrayList<>(List.of(spec.type().toString(), leftKeys, rightKeys));
+    List<Object> parts = new ArrayList<>(List.of(spec.type().toString(), leftInputs, rightInputs));
     parts.add("metric=" + (spec.byDot() ? "dot" : spec.metric()));
     parts.add(
         spec.neighbours() > 0
@@ -173,8 +178,8 @@ public abstract class TensorJoinExec extends SparkPlan {
   public final SparkPlan withNewChildrenInternal(IndexedSeq<SparkPlan> children) {
     return of(
         spec,
-        leftKeys,
-        rightKeys,
+        leftInputs,
+        rightInputs,
         bound,
         condition,
         distance,
@@ -184,7 +189,7 @@ public abstract class TensorJoinExec extends SparkPlan {
   }
 
   private List<Object> arguments() {
-    return List.of(spec, leftKeys, rightKeys, bound, condition, distance, output, left, right);
+    return List.of(spec, leftInputs, rightInputs, bound, condition, distance, output, left, right);
   }
 
   @Override

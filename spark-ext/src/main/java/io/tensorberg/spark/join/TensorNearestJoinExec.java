@@ -11,14 +11,14 @@ public final class TensorNearestJoinExec extends TensorJoinExec {
 
   public TensorNearestJoinExec(
       JoinSpec spec,
-      Seq<Expression> leftKeys,
-      Seq<Expression> rightKeys,
+      Seq<Expression> leftInputs,
+      Seq<Expression> rightInputs,
       Expression bound,
       Expression condition,
       Attribute distance,
       Seq<Attribute> output,
       SparkPlan left,
       SparkPlan right) {
-    super(spec, leftKeys, rightKeys, bound, condition, distance, output, left, right);
+    super(spec, leftInputs, rightInputs, bound, condition, distance, output, left, right);
   }
 }

@@ -23,10 +23,11 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceRDDPartition;
 
 /** Fits a join's tasks to the cluster and to the partitions of its two sides. */
 final class Tiling {
-  /** Spark's reserve of each heap, and the share of the rest that tasks and caches divide. */
+  /** Spark's reserve of each heap. Tasks and caches divide a fraction of the rest. */
   private static final long RESERVED_HEAP = 300L << 20;
 
-  private static final double MANAGED_SHARE = 0.6;
+  /** The share of a task's memory that is left for its rows, beside the other operators. */
+  private static final double ROWS_SHARE = 0.8;
 
   /** A block's arrays have int indices, and larger blocks would gain little. */
   private static final long MAX_TASK_MEMORY = 2L << 30;
@@ -49,7 +50,8 @@ final class Tiling {
             ? Runtime.getRuntime().maxMemory()
             : (long) context.executorMemory() << 20;
     int tasks = context.isLocal() ? cores : context.getConf().getInt("spark.executor.cores", cores);
-    long share = (long) ((heap - RESERVED_HEAP) * MANAGED_SHARE * 0.8 / tasks);
+    double fraction = context.getConf().getDouble("spark.memory.fraction", 0.6);
+    long share = (long) ((heap - RESERVED_HEAP) * fraction * ROWS_SHARE / tasks);
     return Math.min(MAX_TASK_MEMORY, Settings.TASK_MEMORY.get().orElse(Math.max(16 << 20, share)));
   }
 
@@ -85,10 +87,12 @@ final class Tiling {
   }
 
   /** One piece for each partition of a side. */
-  static List<Piece> pieces(RDD<InternalRow> side, JoinSpec.Size size, boolean aligned) {
+  List<Piece> pieces(RDD<InternalRow> side, JoinSpec.Size size, boolean aligned) {
     Partition[] partitions = side.partitions();
     double bytes = size.bytes() / Math.max(1, partitions.length);
-    double believed = size.measured() ? 1 : Math.min(1, MAX_GUESSED_PARTITION / Math.max(1, bytes));
+    // A guess alone never has a partition sliced to fit memory, as a task can go block by block.
+    double most = Math.min(MAX_GUESSED_PARTITION, taskMemory() / 2.0);
+    double believed = size.measured() ? 1 : Math.min(1, most / Math.max(1, bytes));
     long rows = (long) Math.ceil(size.rows() * believed / Math.max(1, partitions.length));
     List<Piece> pieces = new ArrayList<>();
     for (Partition partition : partitions) {

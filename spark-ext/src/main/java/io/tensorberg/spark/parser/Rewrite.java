@@ -1,36 +1,31 @@
 package io.tensorberg.spark.parser;
 
-import io.tensorberg.spark.catalyst.Scala;
-import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.expr.NearestMarker;
 import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.tensor.TensorType;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
 import java.util.regex.Pattern;
-import org.apache.spark.QueryContext;
-import org.apache.spark.sql.catalyst.parser.ParseException;
-import org.apache.spark.sql.catalyst.trees.Origin;
-import scala.Option;
 
-/** A statement with our syntax replaced by Spark's, and the way back to the user's own text. */
+/** Replaces our syntax in a statement with Spark's. */
 final class Rewrite {
   private static final Pattern NAME = Pattern.compile("(?s)[\\p{L}\\w]+|`.*`|\".*\"");
 
   private final String original;
   private final Tokens tokens;
-  private final StringBuilder rewritten = new StringBuilder();
-  private final List<Edit> edits = new ArrayList<>();
-  private int copied;
+  private final EditedText edited;
 
-  private record Edit(int start, int end, int newStart, int newEnd) {}
-
-  Rewrite(String original) {
+  private Rewrite(String original) {
     this.original = original;
     tokens = new Tokens(original);
+    edited = new EditedText(original);
+  }
+
+  static EditedText of(String original) {
+    return new Rewrite(original).run();
+  }
+
+  private EditedText run() {
     for (int t = 0; t < tokens.size(); t++) {
-      if (tokens.start(t) < copied) {
+      if (tokens.start(t) < edited.passed()) {
         continue;
       }
       if (tokens.is(t, "tensor") && tokens.is(t + 1, "(") && isType(t)) {
@@ -41,18 +36,19 @@ final class Rewrite {
         providerFirst(t);
       }
     }
-    rewritten.append(original, copied, original.length());
+    return edited;
   }
 
   /** A type follows a column's name or AS. A table or function named tensor does not look so. */
   private boolean isType(int t) {
     if (tokens.is(t + 3, "=") && tokens.is(t - 1, "<", ":")) {
-      throw error(tokens.start(t), "A tensor must be a top-level column, not part of another type");
+      throw edited.error(
+          tokens.start(t), "A tensor must be a top-level column, not part of another type");
     }
     if (tokens.is(0, "alter")
         && tokens.is(t - 1, "type")
         && !tokens.is(t - 2, "(", ",", "column", "columns")) {
-      throw error(
+      throw edited.error(
           tokens.start(t),
           "A column cannot change its type to a tensor. Add a tensor column, and UPDATE it from this one");
     }
@@ -77,7 +73,7 @@ final class Rewrite {
     try {
       replace(t, last, new TensorColumn(TensorType.parse(text.toString()), 1).struct().sql());
     } catch (IllegalArgumentException e) {
-      throw error(tokens.start(t), String.valueOf(e.getMessage()));
+      throw edited.error(tokens.start(t), String.valueOf(e.getMessage()));
     }
   }
 
@@ -91,7 +87,7 @@ final class Rewrite {
     if (!tokens.is(by, "by") || tokens.is(by - 1, "order", "group", "sort", "partitioned")) {
       return;
     }
-    if (scored && qualified && tokens.start(t - 1) >= copied) {
+    if (scored && qualified && tokens.start(t - 1) >= edited.passed()) {
       String k = by == t + 1 ? "1" : original.substring(tokens.start(t + 1), tokens.end(by - 1));
       boolean approximate = tokens.is(t - 1, "approx");
       boolean similarity = tokens.is(by + 1, "similarity");
@@ -100,7 +96,7 @@ final class Rewrite {
           by + 1,
           "ON %s(%s, %s, %s) = ".formatted(NearestMarker.NAME, k, approximate, similarity));
     } else if (scored || qualified) {
-      throw error(
+      throw edited.error(
           tokens.start(t),
           "A NEAREST join reads: {EXACT | APPROX} NEAREST [k] BY {DISTANCE | SIMILARITY} score");
     }
@@ -119,67 +115,6 @@ final class Rewrite {
   }
 
   private void replace(int first, int last, String replacement) {
-    rewritten.append(original, copied, tokens.start(first));
-    int newStart = rewritten.length();
-    rewritten.append(replacement);
-    copied = tokens.end(last);
-    edits.add(new Edit(tokens.start(first), copied, newStart, rewritten.length()));
-  }
-
-  boolean changed() {
-    return !edits.isEmpty();
-  }
-
-  String text() {
-    return rewritten.toString();
-  }
-
-  /** An error in the rewritten text, placed in the original. */
-  ParseException relocate(ParseException error) {
-    Origin start = error.start();
-    if (start.line().isEmpty() || start.startPosition().isEmpty() || error.getCondition() == null) {
-      return error;
-    }
-    int offset = 0;
-    for (int line = 1; line < (Integer) start.line().get(); line++) {
-      offset = rewritten.indexOf("\n", offset) + 1;
-    }
-    int column = (Integer) start.startPosition().get();
-    offset =
-        rewritten.offsetByCodePoints(
-            offset, Math.min(column, rewritten.codePointCount(offset, rewritten.length())));
-    int mapped = offset;
-    for (Edit edit : edits) {
-      if (offset >= edit.newStart) {
-        mapped = offset < edit.newEnd ? edit.start : edit.end + offset - edit.newEnd;
-      }
-    }
-    return at(mapped, error.getCondition(), error.messageParameters());
-  }
-
-  private RuntimeException error(int offset, String message) {
-    return Trees.sneak(
-        at(offset, "USER_RAISED_EXCEPTION", Scala.map(Map.of("errorMessage", message))));
-  }
-
-  private ParseException at(
-      int offset, String condition, scala.collection.immutable.Map<String, String> parameters) {
-    String before = original.substring(0, offset);
-    int line = 1 + (int) before.chars().filter(c -> c == '\n').count();
-    int column = before.codePointCount(before.lastIndexOf('\n') + 1, offset);
-    Origin origin =
-        new Origin(
-            Option.apply(line),
-            Option.apply(column),
-            Option.empty(),
-            Option.empty(),
-            Option.empty(),
-            Option.empty(),
-            Option.empty(),
-            Option.empty(),
-            Option.empty(),
-            Option.empty());
-    return new ParseException(
-        Option.apply(original), origin, condition, parameters, new QueryContext[0]);
+    edited.replace(tokens.start(first), tokens.end(last), replacement);
   }
 }

@@ -1,6 +1,6 @@
 package io.tensorberg.spark.parser;
 
-import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.catalyst.Refusals;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.TableIdentifier;
@@ -36,9 +36,9 @@ public final class TensorParser implements ParserInterface {
       return parser.apply(text);
     } catch (ParseException unreadable) {
       if ("\"TENSOR\"".equals(unreadable.getMessageParameters().get("typeName"))) {
-        throw Trees.refuse("A tensor needs a dim, as in tensor(dim=128)");
+        throw Refusals.refuse("A tensor needs a dim, as in tensor(dim=128)");
       }
-      Rewrite rewrite = new Rewrite(new VariableSubstitution().substitute(text));
+      EditedText rewrite = Rewrite.of(new VariableSubstitution().substitute(text));
       if (!rewrite.changed()) {
         throw unreadable;
       }

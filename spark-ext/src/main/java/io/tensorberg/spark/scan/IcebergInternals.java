@@ -1,6 +1,6 @@
 package io.tensorberg.spark.scan;
 
-import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.catalyst.Refusals;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Every use of reflection on Iceberg. If any of it fails, queries do without and say so. */
+/** Every use of reflection on Iceberg. If a member is missing, queries do without and say so. */
 final class IcebergInternals {
   private static final String PACKAGE = "org.apache.iceberg.spark.source.";
   private static final Logger LOG = LoggerFactory.getLogger(IcebergInternals.class);
@@ -67,7 +67,7 @@ final class IcebergInternals {
       return new IcebergInternals();
     } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
       LOG.warn(
-          "Joins and searches will not use buckets, as this version of Iceberg is not supported",
+          "Queries will use neither buckets nor the fast reader, as this version of Iceberg is not supported",
           e);
       return null;
     }
@@ -152,7 +152,7 @@ final class IcebergInternals {
     try {
       return access.call();
     } catch (Exception e) {
-      throw Trees.sneak(
+      throw Refusals.sneak(
           e instanceof InvocationTargetException && e.getCause() != null ? e.getCause() : e);
     }
   }

@@ -27,7 +27,7 @@ public final class IndexStatistics {
       List.of("key", "bucket", "num_buckets", "hash_id", "norm", "type");
 
   /** Adaptive execution plans a join again after each stage, over the same scans. */
-  private static final Map<Scan, Map<String, Map<String, Extent>>> CACHE =
+  private static final Map<Scan, Map<Integer, Map<String, Extent>>> CACHE =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private final Map<String, Types.NestedField> fields = new HashMap<>();
@@ -41,19 +41,19 @@ public final class IndexStatistics {
 
   /** The extents by file location. A file with rows that are not indexed has none. */
   static Map<String, Extent> of(Scan scan, String column) {
+    Schema schema = IcebergInternals.get().projection(scan);
+    // Scans are equal whatever their field ids, and a rename can give a name to another column.
     return CACHE
         .computeIfAbsent(scan, unused -> new ConcurrentHashMap<>())
         .computeIfAbsent(
-            column,
-            unused ->
-                new IndexStatistics(IcebergInternals.get().projection(scan), column).read(scan));
+            schema.asStruct().field(column).fieldId(),
+            unused -> new IndexStatistics(schema, column).read(scan));
   }
 
   private Map<String, Extent> read(Scan scan) {
     Map<String, Extent> extents = new HashMap<>();
     org.apache.iceberg.Scan<?, ?, ?> core = IcebergInternals.get().coreScan(scan);
-    // Asking for some columns would take their names in a schema that a rename may have left
-    // behind.
+    // Given names, this would look them up in the snapshot's schema, which a rename leaves behind.
     var withStatistics = (org.apache.iceberg.Scan<?, ?, ?>) core.includeColumnStats();
     try (CloseableIterable<? extends ScanTask> tasks = withStatistics.planFiles()) {
       for (ScanTask task : tasks) {

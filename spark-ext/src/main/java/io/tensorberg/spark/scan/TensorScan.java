@@ -50,7 +50,7 @@ record TensorScan(Scan scan, Layout layout, boolean fastReader)
 
   @Override
   public PartitionReaderFactory createReaderFactory() {
-    return new TensorReaderFactory(scan.toBatch().createReaderFactory(), fastReader);
+    return new BulkReaderFactory(scan.toBatch().createReaderFactory(), fastReader);
   }
 
   @Override

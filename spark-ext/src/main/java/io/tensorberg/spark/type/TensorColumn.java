@@ -1,9 +1,12 @@
 package io.tensorberg.spark.type;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.TensorType;
 import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -68,7 +71,17 @@ public record TensorColumn(TensorType type, int buckets) implements Serializable
     return Optional.of(new TensorColumn(TensorType.parse(key.group(2)), buckets));
   }
 
-  /** The same for a field that has to be one. */
+  /** The same while a query is analysed, when a bad declaration is an error of analysis. */
+  public static Optional<TensorColumn> declared(DataType type) {
+    return Refusals.checked(() -> of(type));
+  }
+
+  /** The tensor columns of a table. */
+  public static List<StructField> fieldsOf(StructType table) {
+    return Arrays.stream(table.fields()).filter(field -> of(field.dataType()).isPresent()).toList();
+  }
+
+  /** The parameters of a field that has to be a tensor column. */
   public static TensorColumn require(StructField field) {
     return of(field.dataType())
         .orElseThrow(
@@ -91,7 +104,9 @@ public record TensorColumn(TensorType type, int buckets) implements Serializable
               + what
               + " has format version "
               + version
-              + ", but this release of Tensorberg reads only version 1. Upgrade Tensorberg");
+              + ", but this release of Tensorberg reads only version "
+              + VERSION
+              + ". Upgrade Tensorberg");
     }
   }
 

@@ -27,9 +27,9 @@ import org.apache.spark.unsafe.Platform;
 public final class TensorReader implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final List<String> VALUE_FIELDS = List.of("type", "size", "indices", "values");
-  private static final int KEY = TensorColumn.STRUCT.fieldIndex(TensorColumn.KEY);
-  private static final int VERSION = TensorColumn.STRUCT.fieldIndex("version");
-  private static final int HASH_ID = TensorColumn.STRUCT.fieldIndex("hash_id");
+  private static final int KEY_AT = TensorColumn.STRUCT.fieldIndex(TensorColumn.KEY);
+  private static final int VERSION_AT = TensorColumn.STRUCT.fieldIndex("version");
+  private static final int HASH_ID_AT = TensorColumn.STRUCT.fieldIndex("hash_id");
 
   private final DataType type;
   private final boolean indexed;
@@ -76,17 +76,17 @@ public final class TensorReader implements Serializable {
   public OptionalLong storedKey(Object value, long hashId) {
     return indexed
             && value instanceof InternalRow row
-            && !row.isNullAt(KEY)
-            && !row.isNullAt(HASH_ID)
-            && row.getLong(HASH_ID) == hashId
-        ? OptionalLong.of(row.getLong(KEY))
+            && !row.isNullAt(KEY_AT)
+            && !row.isNullAt(HASH_ID_AT)
+            && row.getLong(HASH_ID_AT) == hashId
+        ? OptionalLong.of(row.getLong(KEY_AT))
         : OptionalLong.empty();
   }
 
   /** Refuses a row from a later format, which is not malformed for all that. */
   public void checkVersion(InternalRow row) {
-    if (indexed && !row.isNullAt(VERSION)) {
-      TensorColumn.checkVersion(row.getInt(VERSION), "row");
+    if (indexed && !row.isNullAt(VERSION_AT)) {
+      TensorColumn.checkVersion(row.getInt(VERSION_AT), "row");
     }
   }
 

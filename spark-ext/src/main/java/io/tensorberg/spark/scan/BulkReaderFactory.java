@@ -9,7 +9,7 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** Reads a partition with {@link BulkReader} where that can, and otherwise as Iceberg would. */
-record TensorReaderFactory(PartitionReaderFactory iceberg, boolean fast)
+record BulkReaderFactory(PartitionReaderFactory iceberg, boolean fast)
     implements PartitionReaderFactory {
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition wrapped) {

@@ -1,5 +1,6 @@
 package io.tensorberg.spark.expr;
 
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.tensor.Checks;
@@ -16,8 +17,8 @@ import scala.Tuple3;
 import scala.collection.immutable.Seq;
 
 /** Registers the SQL functions. */
-public final class FunctionCatalog {
-  private FunctionCatalog() {}
+public final class SqlFunctions {
+  private SqlFunctions() {}
 
   public static void inject(SparkSessionExtensions extensions) {
     for (TensorFunction function : TensorFunction.values()) {
@@ -34,7 +35,7 @@ public final class FunctionCatalog {
             + " defaults to that of the tensor column",
         2,
         3,
-        FunctionCatalog::distance);
+        SqlFunctions::distance);
     inject(
         extensions,
         "tensor_dot(a, b) - The dot product",
@@ -46,7 +47,7 @@ public final class FunctionCatalog {
         NearestMarker.NAME + "(k, approximate, similarity) - Internal to the NEAREST join",
         3,
         3,
-        FunctionCatalog::nearest);
+        SqlFunctions::nearest);
   }
 
   private static Expression distance(List<Expression> arguments) {
@@ -59,7 +60,7 @@ public final class FunctionCatalog {
 
   private static Expression nearest(List<Expression> arguments) {
     if (!(arguments.get(0).dataType() instanceof IntegralType)) {
-      throw Trees.refuse(
+      throw Refusals.refuse(
           "Invalid k: " + arguments.get(0).sql() + " (must be between 1 and " + Checks.MAX_K + ")");
     }
     return new NearestMarker(
@@ -76,15 +77,16 @@ public final class FunctionCatalog {
       int most,
       Function<List<Expression>, Expression> builder) {
     String name = usage.substring(0, usage.indexOf('('));
-    String owner = FunctionCatalog.class.getName();
+    String owner = SqlFunctions.class.getName();
     ExpressionInfo info =
         new ExpressionInfo(owner, null, name, usage + ".", "", "", "", "", "", "", "built-in");
     scala.Function1<Seq<Expression>, Expression> checked =
         arguments -> {
           if (arguments.size() < least || arguments.size() > most) {
-            throw Trees.refuse("Wrong number of arguments: " + arguments.size() + ". Use " + usage);
+            throw Refusals.refuse(
+                "Wrong number of arguments: " + arguments.size() + ". Use " + usage);
           }
-          return Trees.checked(() -> builder.apply(Scala.list(arguments)));
+          return Refusals.checked(() -> builder.apply(Scala.list(arguments)));
         };
     // Spark counts an injected function as temporary, and lets no stored view call one of those.
     FunctionRegistry.builtin().registerFunction(new FunctionIdentifier(name), info, checked);

@@ -1,6 +1,6 @@
 package io.tensorberg.spark.ddl;
 
-import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.catalyst.Refusals;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.Arrays;
 import java.util.List;
@@ -31,13 +31,13 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * Stands in for the user's catalog during one statement, so that a table's tensor columns,
  * partitioning and sort order change together in one commit.
  */
-final class TensorCatalog implements StagingTableCatalog {
+final class StatementCatalog implements StagingTableCatalog {
 
   private final StagingTableCatalog catalog;
   private final Consumer<Transaction> alteration;
 
   /** The alteration runs within {@link #alterTable}, before the changes that Spark passes. */
-  TensorCatalog(StagingTableCatalog catalog, Consumer<Transaction> alteration) {
+  StatementCatalog(StagingTableCatalog catalog, Consumer<Transaction> alteration) {
     this.catalog = catalog;
     this.alteration = alteration;
   }
@@ -58,13 +58,16 @@ final class TensorCatalog implements StagingTableCatalog {
         Bucketing bucketing = Bucketing.of(partitions[p]).orElse(null);
         if (bucketing != null && bucketing.isOver(column.name(), column.dataType())) {
           buckets = bucketing.count();
-          partitions[p] = Expressions.identity(quoted(column.name()) + "." + TensorColumn.BUCKET);
+          partitions[p] =
+              Expressions.identity(
+                  PartitionFields.bucketOf(QuotingUtils.quoteIdentifier(column.name())));
         }
       }
       if (declared != null) {
         StructType struct = new TensorColumn(declared.type(), Math.max(1, buckets)).struct();
         columns[c] =
             Column.create(column.name(), struct, column.nullable(), column.comment(), null);
+        // The first bucketed column gives the order, or if there is none the first tensor column.
         boolean preferred = buckets > 0 || Arrays.equals(partitions, info.partitions());
         sortedBy = preferred ? column.name() : sortedBy;
       }
@@ -88,12 +91,8 @@ final class TensorCatalog implements StagingTableCatalog {
       WriteDefaults.apply(table, info.properties().keySet());
       return staged;
     } catch (AnalysisException e) {
-      throw Trees.sneak(e);
+      throw Refusals.sneak(e);
     }
-  }
-
-  private static String quoted(String name) {
-    return QuotingUtils.quoteIdentifier(name);
   }
 
   @Override
@@ -117,7 +116,7 @@ final class TensorCatalog implements StagingTableCatalog {
     try {
       staged.commitStagedChanges();
     } catch (org.apache.iceberg.exceptions.AlreadyExistsException e) {
-      throw Trees.sneak(new TableAlreadyExistsException(name));
+      throw Refusals.sneak(new TableAlreadyExistsException(name));
     }
     return staged;
   }

@@ -1,0 +1,93 @@
+package io.tensorberg.spark.parser;
+
+import io.tensorberg.spark.catalyst.Refusals;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.QueryContext;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.trees.Origin;
+import scala.Option;
+
+/** A statement with parts replaced, and the way back to the user's own text. */
+final class EditedText {
+  private final String original;
+  private final StringBuilder rewritten = new StringBuilder();
+  private final List<Edit> edits = new ArrayList<>();
+  private int passed;
+
+  private record Edit(int start, int end, int newStart, int newEnd) {}
+
+  EditedText(String original) {
+    this.original = original;
+  }
+
+  /** Where the last edit ends. The next may not start before that. */
+  int passed() {
+    return passed;
+  }
+
+  void replace(int start, int end, String replacement) {
+    rewritten.append(original, passed, start);
+    edits.add(new Edit(start, end, rewritten.length(), rewritten.length() + replacement.length()));
+    rewritten.append(replacement);
+    passed = end;
+  }
+
+  boolean changed() {
+    return !edits.isEmpty();
+  }
+
+  String text() {
+    return rewritten + original.substring(passed);
+  }
+
+  /** An error in the rewritten text, placed in the original. */
+  ParseException relocate(ParseException error) {
+    Origin start = error.start();
+    if (start.line().isEmpty() || start.startPosition().isEmpty() || error.getCondition() == null) {
+      return error;
+    }
+    String text = text();
+    int offset = 0;
+    for (int line = 1; line < (Integer) start.line().get(); line++) {
+      offset = text.indexOf("\n", offset) + 1;
+    }
+    int column = (Integer) start.startPosition().get();
+    offset =
+        text.offsetByCodePoints(
+            offset, Math.min(column, text.codePointCount(offset, text.length())));
+    int mapped = offset;
+    for (Edit edit : edits) {
+      if (offset >= edit.newStart) {
+        mapped = offset < edit.newEnd ? edit.start : edit.end + offset - edit.newEnd;
+      }
+    }
+    return at(mapped, error.getCondition(), error.messageParameters());
+  }
+
+  /** An error of our own, at an offset in the original. */
+  RuntimeException error(int offset, String message) {
+    return Refusals.sneak(at(offset, Refusals.CONDITION, Refusals.parameters(message)));
+  }
+
+  private ParseException at(
+      int offset, String condition, scala.collection.immutable.Map<String, String> parameters) {
+    String before = original.substring(0, offset);
+    int line = 1 + (int) before.chars().filter(c -> c == '\n').count();
+    int column = before.codePointCount(before.lastIndexOf('\n') + 1, offset);
+    Origin origin =
+        new Origin(
+            Option.apply(line),
+            Option.apply(column),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty());
+    return new ParseException(
+        Option.apply(original), origin, condition, parameters, new QueryContext[0]);
+  }
+}
