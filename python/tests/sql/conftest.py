@@ -1,5 +1,3 @@
-import uuid
-
 import pytest
 
 import tensorberg
@@ -8,10 +6,14 @@ from sql.lakes import Pair
 
 @pytest.fixture
 def pair(catalog):
-    """An empty namespace, and a DuckDB database to hold native twins of its tables."""
-    namespace = f"ns{uuid.uuid4().hex}"
-    catalog.create_namespace(namespace)
-    with Pair(catalog, namespace) as both:
+    with Pair.in_new_namespace(catalog) as both:
+        yield both
+
+
+@pytest.fixture(scope="module")
+def shared(catalog):
+    """One pair for all of a module's tests that change nothing."""
+    with Pair.in_new_namespace(catalog) as both:
         yield both
 
 

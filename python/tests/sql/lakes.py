@@ -1,8 +1,8 @@
 """Iceberg tables beside their native DuckDB twins, and a FileIO that tells what is read."""
 
-import math
 import re
 import threading
+import uuid
 from collections import Counter
 
 import duckdb
@@ -13,11 +13,19 @@ import tensorberg
 
 
 class Pair:
+    """A session on one namespace, and a DuckDB database to hold native twins of its tables."""
+
     def __init__(self, catalog, namespace, zone="UTC", **options):
         self.catalog, self.namespace = catalog, namespace
         self.session = tensorberg.Session(catalog, namespace=namespace, config={"TimeZone": zone}, **options)
         self.native = duckdb.connect()
         self.native.execute("SET TimeZone = ?", [zone])
+
+    @classmethod
+    def in_new_namespace(cls, catalog):
+        namespace = f"ns{uuid.uuid4().hex}"
+        catalog.create_namespace(namespace)
+        return cls(catalog, namespace)
 
     def __enter__(self):
         return self
@@ -71,13 +79,6 @@ def scans_of(result):
     """The lines of explain() for each scan, as a dict."""
     blocks = result.explain().split("\nCache: ")[0].split("Scan ")[1:]
     return [dict(re.findall(r"^  ([a-z ]+): +(.*)$", block, re.MULTILINE)) for block in blocks]
-
-
-def close(a, b):
-    """Sums of floats depend on the order of their terms."""
-    if isinstance(a, float) and isinstance(b, float):
-        return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-9) or (math.isnan(a) and math.isnan(b))
-    return a == b
 
 
 class WatchedIO(PyArrowFileIO):

@@ -1,6 +1,7 @@
 """Snapshots, and tables that have changed or that Spark wrote."""
 
 import datetime as dt
+import math
 import time
 import uuid
 from decimal import Decimal
@@ -16,24 +17,22 @@ import tensorberg
 from sql.lakes import Pair, rows_of
 
 
-@pytest.fixture
-def history(pair):
-    table = pair.add("t", {"a": [1]})
-    pair.first = table.current_snapshot()
-    table.manage_snapshots().create_tag(pair.first.snapshot_id, "it's old").commit()
-    table.manage_snapshots().create_branch(pair.first.snapshot_id, "side").commit()
+@pytest.fixture(scope="module")
+def history(shared):
+    table = shared.add("t", {"a": [1]})
+    shared.first = table.current_snapshot()
+    table.manage_snapshots().create_tag(shared.first.snapshot_id, "it's old").commit()
+    table.manage_snapshots().create_branch(shared.first.snapshot_id, "side").commit()
     time.sleep(0.005)
     with table.update_schema() as schema:
         schema.add_column("b", types.StringType())
     table.append(pa.table({"a": [2], "b": ["new"]}))
-    return pair
+    return shared
 
 
 def test_an_older_snapshot_has_its_own_rows_and_columns(history):
-    old, moment = (
-        history.first.snapshot_id,
-        dt.datetime.fromtimestamp(history.first.timestamp_ms / 1000 + 0.001, dt.UTC),
-    )
+    old = history.first.snapshot_id
+    moment = dt.datetime.fromtimestamp(history.first.timestamp_ms / 1000 + 0.001, dt.UTC)
     assert history.rows(f"FROM t AT (VERSION => {old})") == [(1,)]
     assert history.rows("FROM t AT (VERSION => 'it''s old')") == [(1,)]
     assert history.rows(f"FROM t AS u at (timestamp => TIMESTAMPTZ '{moment}') SELECT u.*") == [(1,)]
@@ -142,14 +141,12 @@ def test_the_rows_that_spark_sees_after_deletes(spark, spark_lake, version, form
         assert pair.rows(f"SELECT count(m) FROM {name}") == [(3000,)]
         spark.sql(f"DELETE FROM {name} WHERE id % 7 = 0 OR id BETWEEN 1000 AND 2000")
         spark.sql(f"UPDATE {name} SET f = double('NaN') WHERE id IN (5, 2999)")
-        for query in (
-            f"SELECT count(*) FROM {name}",
-            f"SELECT id, p, m FROM {name} ORDER BY id",
-            f"SELECT id FROM {name} WHERE p = 1 AND f > 2900 ORDER BY id",
-        ):
-            # Iceberg's own pushdown in Spark would skip the files that hold only NaN.
-            expected = spark.sql(query.replace("f > 2900", "abs(f) > 2900")).collect()
-            assert pair.rows(query) == [tuple(row) for row in expected]
+        rows = spark.sql(f"SELECT id, p, m, f FROM {name}").collect()
+        assert pair.rows(f"SELECT count(*) FROM {name}") == [(len(rows),)]
+        assert pair.rows(f"SELECT id, p, m FROM {name} ORDER BY id") == sorted(row[:3] for row in rows)
+        large = sorted((row.id,) for row in rows if row.p == 1 and (row.f > 2900 or math.isnan(row.f)))
+        assert (5,) in large
+        assert pair.rows(f"SELECT id FROM {name} WHERE p = 1 AND f > 2900 ORDER BY id") == large
 
 
 def test_equality_deletes_are_refused_by_name(pair):

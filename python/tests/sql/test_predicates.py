@@ -13,7 +13,8 @@ from pyiceberg import transforms
 import tensorberg
 from sql.lakes import Pair
 
-COUNT = 400
+COUNT, IN_A_QUERY = 400, 10
+ZONES = ["America/New_York", "UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago", "Asia/Kolkata"]
 NAN, INF = math.nan, math.inf
 MOMENTS = [
     dt.datetime(1969, 12, 31, 23, 59, 59, 999999),
@@ -146,7 +147,7 @@ class Generator:
 
 
 @pytest.fixture(scope="module")
-def lake(tmp_path_factory):
+def layouts(tmp_path_factory):
     catalog = tensorberg.local_catalog(tmp_path_factory.mktemp("predicates"))
     rng = random.Random(0)
     commits = [rows(rng, start, 6) for start in range(0, 120, 6)]
@@ -157,31 +158,33 @@ def lake(tmp_path_factory):
     return catalog, pa.concat_tables(commits)
 
 
-@pytest.mark.parametrize(
-    ("layout", "zone"),
-    list(
-        zip(
-            LAYOUTS, ["America/New_York", "UTC", "Pacific/Kiritimati", "Pacific/Pago_Pago", "Asia/Kolkata"], strict=True
-        )
-    ),
-)
-def test_generated_predicates_keep_the_rows_that_duckdb_keeps(lake, layout, zone):
-    catalog, everything = lake
-    compared = skipping = 0
+def evaluable(pair, layout):
+    """Each seeded predicate that DuckDB can evaluate on every row, with its parameters."""
+    for seed in range(COUNT):
+        generator = Generator(f"{layout} {seed}")
+        predicate = generator.predicate()
+        try:
+            pair.native.execute(f"SELECT {predicate} FROM {layout}", generator.params).fetchall()
+        except duckdb.Error:
+            continue  # A cast overflows in some row, and whether that row is reached is up to the plan.
+        yield predicate, generator.params
+
+
+@pytest.mark.parametrize(("layout", "zone"), list(zip(LAYOUTS, ZONES, strict=True)))
+def test_generated_predicates_keep_the_rows_that_duckdb_keeps(layouts, layout, zone):
+    catalog, everything = layouts
+    scans = []
     with Pair(catalog, "default", zone) as pair:
         pair.twin(layout, everything)
-        for seed in range(COUNT):
-            generator = Generator(f"{layout} {seed}")
-            predicate = generator.predicate()
-            query = f"SELECT id FROM {layout} WHERE {predicate}"
-            try:
-                pair.native.execute(f"SELECT {predicate} FROM {layout}", generator.params).fetchall()
-            except duckdb.Error:
-                continue  # A cast overflows in some row, and whether that row is reached is up to the plan.
-            pair.check(query, generator.params)
-            compared += 1
-            if seed % 10 == 0:
-                (scan,) = pair.scans(query, generator.params)
-                skipping += not scan.get("row groups", "").endswith(" 120 rows") and "predicate" in scan
-    assert compared > 0.8 * COUNT
-    assert skipping > 0.3 * COUNT / 10
+        cases = list(evaluable(pair, layout))
+        for start in range(0, len(cases), IN_A_QUERY):
+            # Each branch is a scan of its own, and together they load the table once.
+            predicates, params = zip(*cases[start : start + IN_A_QUERY], strict=True)
+            branches = (f"SELECT {n} AS branch, id FROM {layout} WHERE {text}" for n, text in enumerate(predicates))
+            query, values = " UNION ALL ".join(branches), [value for own in params for value in own]
+            pair.check(query, values)
+            if start < COUNT / 10:
+                scans += pair.scans(query, values)
+    skipping = [scan for scan in scans if "predicate" in scan and not scan.get("row groups", "").endswith(" 120 rows")]
+    assert len(cases) > 0.8 * COUNT
+    assert len(skipping) > 0.3 * len(scans)

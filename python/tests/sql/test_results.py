@@ -60,7 +60,7 @@ def test_streams_of_one_session_interleave(pair):
 
 
 def test_an_error_in_a_stream_reaches_its_reader(pair):
-    pair.add("t", {"n": range(3_000_000)})
+    pair.add("t", {"n": np.arange(3_000_000)})
     reader = pair.session.sql("SELECT if(n < 2999999, n, error('the last row')) FROM t").to_arrow_batch_reader()
     with pytest.raises((duckdb.Error, OSError), match="the last row"):
         reader.read_all()

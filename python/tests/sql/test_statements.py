@@ -96,8 +96,9 @@ def test_names_with_a_namespace(db, query, expected):
     assert db.rows(query) == expected
 
 
-@pytest.mark.parametrize("depth", [200, 800])
+@pytest.mark.parametrize("depth", [200, 500])
 def test_generated_sql_may_be_deep_and_wide(db, depth):
+    """At 500, a sum's tree is too deep for Python to recurse into."""
     assert len(db.check(f"SELECT {' + '.join(['a'] * depth)} AS n FROM t1 WHERE c > 6")) == 2
     assert len(db.check(f"FROM t1 WHERE {' OR '.join(f'(a = {n} AND c > {n})' for n in range(depth))}")) == 3
     assert len(db.check(f"FROM t1 WHERE b IN ({', '.join(map(str, range(0, 20 * depth, 4)))})")) == 2

@@ -9,9 +9,10 @@ import pytest
 import scipy.sparse
 
 import tensorberg
-from sql.lakes import Pair
+from sql.lakes import rows_of
 
 METRICS = ["euclidean", "cosine", "jaccard"]
+HASH_FUNCS = ["brp", "simhash", "minhash"]
 
 
 def defined_distance(a, b, metric):
@@ -87,13 +88,13 @@ def test_top_k_by_any_form_of_query_vector(pair):
         ("tensor_to_array([0.1, 2])", [float(np.float32(0.1)), 2]),
     ],
 )
-def test_small_cases(pair, call, expected):
-    assert pair.rows(f"SELECT {call}") == [(expected,)]
+def test_small_cases(shared, call, expected):
+    assert shared.rows(f"SELECT {call}") == [(expected,)]
 
 
-def test_rows_of_different_dimensions_and_metrics(pair):
+def test_rows_of_different_dimensions_and_metrics(shared):
     rows = "(VALUES ([3], [1], 'euclidean'), ([1, 0], [0, 1], 'cosine'), ([0, 0], [3, 4], 'euclidean')) v(a, b, m)"
-    found = pair.rows(f"SELECT tensor_distance(a, b, m), tensor_to_array(a) FROM {rows}")
+    found = shared.rows(f"SELECT tensor_distance(a, b, m), tensor_to_array(a) FROM {rows}")
     assert found == [(2, [3]), (1, [1, 0]), (5, [0, 0])]
 
 
@@ -109,9 +110,9 @@ def test_rows_of_different_dimensions_and_metrics(pair):
         ("tensor_to_array(3)", "must be a tensor or a numeric array"),
     ],
 )
-def test_bad_arguments(pair, call, message):
+def test_bad_arguments(shared, call, message):
     with pytest.raises(duckdb.Error, match=message):
-        pair.rows(f"SELECT {call}")
+        shared.rows(f"SELECT {call}")
 
 
 def test_a_wide_sparse_column_is_never_made_dense(pair):
@@ -125,11 +126,11 @@ def test_a_wide_sparse_column_is_never_made_dense(pair):
     assert pair.rows("SELECT tensor_distance(a.emb, b.emb, 'euclidean') FROM t a, t b WHERE a.id < b.id") == [(5,)]
 
 
-@pytest.fixture
-def kinds(pair):
-    for name in ("brp", "simhash", "minhash"):
-        add(pair, name, f"tensor(dim=3, hash_func={name})", [[3, 4, 0]])
-    return pair
+@pytest.fixture(scope="module")
+def kinds(shared):
+    for name in HASH_FUNCS:
+        add(shared, name, f"tensor(dim=3, hash_func={name})", [[3, 4, 0]])
+    return shared
 
 
 @pytest.mark.parametrize(
@@ -176,15 +177,17 @@ def test_a_tensor_comes_out_the_same_whether_or_not_its_metric_is_used(kinds):
 
 
 def test_the_values_that_spark_gives(spark, spark_lake):
-    with Pair(tensorberg.local_catalog(spark_lake), "default") as pair:
-        for hash_func in ("brp", "simhash", "minhash"):
-            name = f"sql_{hash_func}"
-            spark.sql(f"CREATE TABLE {name} (id long, emb tensor(dim=70, hash_func={hash_func})) USING iceberg")
-            rows = [(n, None if row is None else row.tolist()) for n, row in enumerate(seeded(70, [1, 0.1]))]
-            spark.createDataFrame(rows, "id long, v array<float>").createOrReplaceTempView("sql_source")
-            spark.sql(f"INSERT INTO {name} SELECT id, array_to_tensor(v) FROM sql_source")
-            query = f"""
-                SELECT tensor_distance(a.emb, b.emb), tensor_to_array(a.emb)
-                FROM {name} a CROSS JOIN {name} b ORDER BY a.id, b.id
-            """
-            assert pair.rows(query) == [tuple(row) for row in spark.sql(query).collect()]
+    vectors = pa.array(seeded(70, [1, 0.1]), pa.list_(pa.float32()))
+    spark.createDataFrame(pa.table({"id": range(len(vectors)), "v": vectors})).createOrReplaceTempView("sql_source")
+
+    def each(text):
+        return ", ".join(map(text.format, HASH_FUNCS))
+
+    spark.sql(f"CREATE TABLE sql_tensors (id long, {each('{0} tensor(dim=70, hash_func={0})')}) USING iceberg")
+    spark.sql(f"INSERT INTO sql_tensors SELECT id, {each('array_to_tensor(v)')} FROM sql_source")
+    query = f"""
+        SELECT {each("tensor_distance(a.{0}, b.{0}), tensor_to_array(a.{0})")}
+        FROM sql_tensors a CROSS JOIN sql_tensors b ORDER BY a.id, b.id
+    """
+    with tensorberg.Session(tensorberg.local_catalog(spark_lake)) as session:
+        assert rows_of(session.sql(query).to_arrow()) == [tuple(row) for row in spark.sql(query).collect()]
