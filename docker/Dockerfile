@@ -12,10 +12,13 @@ FROM python:3.11-slim-bookworm
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends openjdk-17-jdk-headless procps wget \
     && rm -rf /var/lib/apt/lists/*
+# The large packages come first, so that a change to the source does not install them again.
+COPY python/constraints.txt examples/requirements.txt /opt/
+RUN --mount=type=cache,target=/root/.cache/pip \
+    pip install --constraint /opt/constraints.txt --requirement /opt/requirements.txt pyspark
 RUN --mount=type=bind,from=jars,source=/source,target=/source \
     --mount=type=cache,target=/root/.cache/pip \
-    TENSORBERG_JARS=/source/spark-ext/target pip install --constraint /source/python/constraints.txt \
-    "/source/python[spark]" --requirement /source/examples/requirements.txt
+    TENSORBERG_JARS=/source/spark-ext/target pip install --constraint /opt/constraints.txt "/source/python[spark]"
 COPY --from=jars /opt/tensorberg /opt/tensorberg
 
 RUN useradd --create-home tensorberg && install --directory --owner=tensorberg /data

@@ -1,5 +1,7 @@
 """The manual's examples run as they stand."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 
@@ -14,14 +16,37 @@ def test_the_python_page(spark, spark_lake):
     assert names["pairs"]["right_id"].tolist() == [2]
 
 
+def test_writing_without_a_jvm(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(example("python.md", "python", "## Writing without a JVM"), names)
+    assert tensorberg.scan(names["table"]).count() == 1000
+
+
+def test_the_page_on_sql(monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    catalog = tensorberg.local_catalog("lake")
+    catalog.create_namespace("db")
+    for name, a in {"t1": ["kept", "filtered"], "t2": ["partner", "unmatched"]}.items():
+        rows = pa.table({"a": a, "b": [1, 2], "c": [1, 0]})
+        catalog.create_table(f"db.{name}", rows.schema).append(rows)
+    exec(example("python-sql.md", "python"), {})
+    assert re.findall("kept|filtered|partner|unmatched", capsys.readouterr().out) == ["kept", "partner"]
+
+
 def test_the_loader_page(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     columns = {"label": pa.int64(), "split": pa.string(), "emb": "tensor(dim=4)"}
     table = tensorberg.create_table(tensorberg.local_catalog("lake"), "default.examples", columns)
     tensorberg.append(table, {"label": range(100), "split": ["train"] * 70 + ["test"] * 30, "emb": np.ones((100, 4))})
     shapes = []
-    exec(example("loader.md", "python"), {"train_step": lambda emb, label: shapes.append((*emb.shape, *label.shape))})
+    names = {"train_step": lambda emb, label: shapes.append((*emb.shape, *label.shape))}
+    exec(example("loader.md", "python"), names)
     assert shapes == [(64, 4, 64), (6, 4, 6)] * 3
+
+    next(iter(names["dataset"]))
+    exec(example("loader.md", "python", "## Resuming"), names)
+    assert [len(batch["label"]) for batch in names["dataset"]] == [6]
 
 
 def test_the_pyiceberg_recipe_of_the_format_page(catalog):

@@ -83,6 +83,26 @@ def test_plain_pyiceberg_reads_what_spark_wrote(data_tbl):
     np.testing.assert_array_equal([decoded[i] for i in range(60)], vectors(range(60)), strict=True)
 
 
+def test_plain_pyiceberg_reads_a_table_through_its_changes(spark, shared):
+    write_with_spark(spark, "changed", vectors(range(30)), "tensor(dim=8)")
+    for change in [
+        "ALTER TABLE changed REPLACE PARTITION FIELD bucket(5, emb) WITH bucket(2, emb)",
+        "UPDATE changed SET id = id WHERE id = 3",
+        "ALTER TABLE changed RENAME COLUMN emb TO old",
+        "ALTER TABLE changed ADD COLUMN emb tensor(dim=8, seed=1)",
+        "ALTER TABLE changed REPLACE PARTITION FIELD bucket(2, old) WITH bucket(3, emb)",
+        "UPDATE changed SET emb = old",
+        "ALTER TABLE changed DROP COLUMN old",
+    ]:
+        spark.sql(change)
+        assert shared.load_table("default.changed").scan().to_arrow().num_rows == 30, change
+    table = shared.load_table("default.changed")
+    tensorberg.append(table, {"id": np.arange(30, 40), "emb": vectors(range(30, 40))})
+    decoded = pyiceberg_recipe(table)
+    np.testing.assert_array_equal([decoded[i] for i in range(40)], vectors(range(40)), strict=True)
+    assert sorted(tensorberg.scan(table).to_arrow()["id"].to_pylist()) == list(range(40))
+
+
 def test_spark_without_the_jar_reads_it_too(spark, data_tbl, tmp_path):
     settings = {
         k: v for k, v in spark.conf.getAll.items() if k.startswith(("spark.sql.catalog.", "spark.sql.defaultC"))

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import psutil
 
+from support.scripts import short_lived_jvm
+
 ROOT = Path(__file__).parents[3]
 LOOPBACK = "127.0.0.1"
 
@@ -22,8 +24,7 @@ def environment(**more):
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "AWS_EC2_METADATA_DISABLED": "true",
         "HF_HUB_DISABLE_TELEMETRY": "1",
-        # These JVMs end before an optimizing compiler would have repaid its time.
-        "JAVA_TOOL_OPTIONS": f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "JAVA_TOOL_OPTIONS": short_lived_jvm(),
         "SPARK_LOCAL_HOSTNAME": LOOPBACK,
         "SPARK_LOCAL_IP": LOOPBACK,
         **more,

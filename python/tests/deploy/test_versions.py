@@ -43,34 +43,43 @@ def test_a_job_on_another_spark_names_both_versions(tmp_path):
     assert "built for Spark 4.1, but this is Spark 4.2" in errors
 
 
-def with_a_renamed_field(folder):
-    """Iceberg's runtime as a later release might be: it works, but a private field that we read has another name."""
-    name = "org/apache/iceberg/spark/source/SparkInputPartition.class"
-    changed = shutil.copy(_jars.find(_jars.ICEBERG), folder / "iceberg.jar")
+def renamed(jar_name, entry, old, new, folder):
+    """A copy of a jar in which one class spells a name otherwise."""
+    changed = shutil.copy(_jars.find(jar_name), folder / "changed.jar")
     with zipfile.ZipFile(changed, "a") as jar:
-        code = jar.read(name)
-        assert b"fileIOBroadcast" in code
+        code = jar.read(entry)
+        assert old in code
         # Dropping the old entry from the directory is much quicker than packing every class again.
-        jar.filelist.remove(jar.NameToInfo.pop(name))
-        jar.writestr(name, code.replace(b"fileIOBroadcast", b"broadcastFileIO"))
+        jar.filelist.remove(jar.NameToInfo.pop(entry))
+        jar.writestr(entry, code.replace(old, new))
     return changed
+
+
+def without_a_private_field(folder):
+    entry = "org/apache/iceberg/spark/source/SparkInputPartition.class"
+    return _jars.find(_jars.RUNTIME), renamed(_jars.ICEBERG, entry, b"fileIOBroadcast", b"broadcastFileIO", folder)
+
+
+def without_a_parquet_method(folder):
+    entry = "io/tensorberg/spark/scan/BulkRows.class"
+    return renamed(_jars.RUNTIME, entry, b"buildReader", b"readerBuild", folder), _jars.find(_jars.ICEBERG)
 
 
 def previous_release(folder):
     (jar,) = downloads.jars("other-iceberg").glob("*.jar")
-    return jar
+    return _jars.find(_jars.RUNTIME), jar
 
 
 @pytest.mark.parametrize(
-    ("iceberg", "explained"),
+    ("platform", "explained", "slow"),
     [
-        (previous_release, "bucketPairs="),
-        (with_a_renamed_field, "buckets not used: this version of Iceberg is not supported"),
+        (previous_release, "bucketPairs=", False),
+        (without_a_private_field, "buckets not used: this version of Iceberg is not supported", True),
+        (without_a_parquet_method, "bucketPairs=", True),
     ],
-    ids=["1.11", "reflection fails"],
 )
-def test_queries_are_right_on_another_iceberg(tmp_path, iceberg, explained):
-    jars = with_jars(_jars.find(_jars.RUNTIME), iceberg(tmp_path))
+def test_queries_are_right_on_another_iceberg(tmp_path, platform, explained, slow):
+    jars = with_jars(*platform(tmp_path))
     arguments = [*LOCAL, *EXTENSION, *jars, *hadoop_catalog("mine", tmp_path / "warehouse")]
     table, ids = "mine.db.t", [i for i in range(300) if i % 3]
     with contextlib.closing(Driver(arguments, tmp_path, environment())) as driver:
@@ -85,3 +94,4 @@ def test_queries_are_right_on_another_iceberg(tmp_path, iceberg, explained):
     assert "TensorSortMergeJoin" in plan
     assert explained in plan
     assert "Exchange" not in plan
+    assert ("this version of Iceberg is not supported" in driver.log()) == slow

@@ -4,14 +4,16 @@ import os
 import subprocess
 import sys
 
-# A JVM that lives for seconds never earns back the time of its optimising compiler.
-_SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1"
+
+def short_lived_jvm():
+    """JAVA_TOOL_OPTIONS for a JVM that ends before its optimizing compiler would have repaid its time."""
+    flags = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC -XX:MetaspaceSize=512m"
+    return f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {flags}"
 
 
 def run(*command, cwd, succeeds=True, **variables):
     """The finished process. A variable that is None is taken out of its environment."""
-    options = f"{os.environ.get('JAVA_TOOL_OPTIONS', '')} {_SHORT_LIVED_JVM}"
-    environment = os.environ | {"JAVA_TOOL_OPTIONS": options} | variables
+    environment = os.environ | {"JAVA_TOOL_OPTIONS": short_lived_jvm()} | variables
     environment = {name: value for name, value in environment.items() if value is not None}
     done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
