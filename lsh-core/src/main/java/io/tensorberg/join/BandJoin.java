@@ -30,9 +30,8 @@ final class BandJoin {
   /** Each left row takes the bands that it needs. A row that needs too many is scanned instead. */
   static Sweep sweep(Sketch sketch, Odds odds, int bandBits, int bands) {
     BandJoin join = new BandJoin(sketch, odds, bandBits, bands);
-    int[] rest = Orders.where(sketch.left.size(), i -> join.bandsOf[i] < 0);
-    return Sweep.chain(
-        bands + 1, band -> band < bands ? join.merge(band) : new SketchScan(sketch, odds, rest));
+    int[] rest = Positions.where(sketch.left.size(), i -> join.bandsOf[i] < 0);
+    return Sweeps.then(Sweeps.chain(bands, join::merge), () -> new SketchScan(sketch, odds, rest));
   }
 
   private BandJoin(Sketch sketch, Odds odds, int bandBits, int bands) {

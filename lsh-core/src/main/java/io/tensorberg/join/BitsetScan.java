@@ -16,7 +16,7 @@ final class BitsetScan {
     Tensor[] rows = pairing.right().rows;
     long[][] sets = Arrays.stream(rows).map(row -> bits(row, words)).toArray(long[][]::new);
     int[] sizes = Arrays.stream(rows).mapToInt(Tensor::nnz).toArray();
-    return Sweep.over(
+    return Sweeps.over(
         pairing.left().size(),
         i -> {
           long[] set = bits(pairing.left().rows[i], words);

@@ -36,14 +36,13 @@ public final class Block {
     return row.heapBytes() + derived + 160;
   }
 
-  public int size() {
+  int size() {
     return rows.length;
   }
 
   Block select(int[] positions) {
-    Tensor[] chosen = new Tensor[positions.length];
-    Arrays.setAll(chosen, i -> rows[positions[i]]);
-    return new Block(chosen, Arrays.stream(positions).map(i -> ids[i]).toArray());
+    return new Block(
+        Positions.arrange(rows, positions), Arrays.stream(positions).map(i -> ids[i]).toArray());
   }
 
   /** The values for this block's rows, from values by id. */
@@ -52,7 +51,7 @@ public final class Block {
   }
 
   Block filter(IntPredicate keep) {
-    int[] positions = Orders.where(size(), keep);
+    int[] positions = Positions.where(size(), keep);
     return positions.length == size() ? this : select(positions);
   }
 

@@ -44,7 +44,7 @@ public record BlockJoin(Metric metric, double recall, boolean byDot) implements 
   /** Joins only rows with equal keys, which are given by the rows' ids. */
   public Sweep sweepSameKey(Block left, long[] leftKeys, Block right, long[] rightKeys, Sink sink) {
     KeyGroups groups = new KeyGroups(left.pick(leftKeys), right.pick(rightKeys));
-    return Sweep.chain(
+    return Sweeps.chain(
         groups.count(),
         g -> {
           Block group = left.select(groups.left(g));
@@ -58,9 +58,9 @@ public record BlockJoin(Metric metric, double recall, boolean byDot) implements 
       pairing = pairing.with(withDirection(left), withDirection(right));
     }
     if (pairing.pairs() == 0 || !(pairing.maxRadius() >= 0)) {
-      return new Method(0, () -> () -> false);
+      return new Method(0, () -> Sweep.DONE);
     }
-    boolean dense = pairing.dim() <= Math.min(MAX_DENSE_DIM, 32 + 8 * pairing.storedValues());
+    boolean dense = pairing.dim() <= Math.min(MAX_DENSE_DIM, 32 + 8 * pairing.meanStoredValues());
     return dense && metric != Metric.JACCARD ? dense(pairing) : sparse(pairing);
   }
 
@@ -72,7 +72,7 @@ public record BlockJoin(Metric metric, double recall, boolean byDot) implements 
     if (pairing.pairs() <= pairing.rows()) {
       return new Method(0, () -> pairing.everyPair(pairing::check));
     }
-    if (pairing.sink().neighbours() == 0) {
+    if (!pairing.isSearch()) {
       return dense(new DenseSpace(pairing));
     }
     Shortlist shortlist = new Shortlist(pairing);
@@ -88,7 +88,7 @@ public record BlockJoin(Metric metric, double recall, boolean byDot) implements 
     }
     DenseTrial trial = new DenseTrial(space);
     Method exact = trial.quick();
-    if (recall < 1 && pairing.sink().neighbours() > 0) {
+    if (recall < 1 && pairing.isSearch()) {
       return trial.improve(ClusterSearch.orCheaper(exact, space, 1 - recall));
     }
     double rowNanos = 300 + space.dim * (0.3 + Signatures.BITS * DenseTrial.FMA_NANOS);
@@ -102,8 +102,8 @@ public record BlockJoin(Metric metric, double recall, boolean byDot) implements 
       return new Method(0, () -> pairing.everyPair(pairing::check));
     }
     Terms terms = new Terms(pairing);
-    double values = pairing.storedValues();
-    boolean fixed = pairing.sink().neighbours() == 0;
+    double values = pairing.meanStoredValues();
+    boolean fixed = !pairing.isSearch();
     Method exact = PostingScan.method(terms);
     if (metric != Metric.JACCARD) {
       exact = fixed ? exact.orCheaper(WeightPrefixJoin.method(terms)) : exact;

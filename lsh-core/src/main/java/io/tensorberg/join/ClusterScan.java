@@ -67,11 +67,11 @@ final class ClusterScan {
      */
     Sweep sweep(float limit) {
       float[] bounds = {-1, 0, limit, Float.POSITIVE_INFINITY};
-      return Sweep.chain(
+      return Sweeps.chain(
           bounds.length - 1,
           round -> {
             IntArrayList[] visitors = visitors(bounds[round], bounds[round + 1], round == 2);
-            return Sweep.chain(visitors.length, c -> visit(c, visitors[c].toIntArray()));
+            return Sweeps.chain(visitors.length, c -> visit(c, visitors[c].toIntArray()));
           });
     }
 
@@ -92,10 +92,10 @@ final class ClusterScan {
     }
 
     private Sweep visit(int cluster, int[] queries) {
-      float[][] rows = Arrays.stream(queries).mapToObj(q -> outlines[q]).toArray(float[][]::new);
+      float[][] rows = Positions.arrange(outlines, queries);
       int runs = (panels[cluster].length + runPanels - 1) / runPanels;
       int parts = (rows.length + QUERIES_PER_STEP - 1) / QUERIES_PER_STEP;
-      return Sweep.over(
+      return Sweeps.over(
           runs * parts,
           step ->
               meet(

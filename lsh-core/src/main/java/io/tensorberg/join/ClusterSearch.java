@@ -51,7 +51,7 @@ final class ClusterSearch {
   }
 
   static Method method(DenseSpace space, int clusters, int sampled, double miss) {
-    return new ClusterSearch(space, Clusters.of(space.right, clusters, space.pairing.sink().poll))
+    return new ClusterSearch(space, Clusters.of(space.right, clusters, space.pairing.sink()::poll))
         .calibrated(sampled, miss);
   }
 
@@ -62,17 +62,17 @@ final class ClusterSearch {
   }
 
   private Method calibrated(int sampled, double miss) {
-    int[] rows = Orders.sample(space.left.size(), sampled, 10);
+    int[] rows = Positions.sample(space.left.size(), sampled, 10);
     Neighbours<Integer> truth =
         new Neighbours<>(rows.length, space.pairing.sink().neighbours(), j -> j);
     ClusterScan.Batch sample =
         scan
         .new Batch(rows, truth::radius, (q, j) -> truth.offer(q, j, space.estimate(rows[q], j)));
-    sample.sweep(Float.POSITIVE_INFINITY).finish(space.pairing.sink().poll);
+    sample.sweep(Float.POSITIVE_INFINITY).finish(space.pairing.sink()::poll);
     List<float[]> needed = new ArrayList<>();
     for (int q = 0; q < rows.length; q++) {
       int[] homes = truth.of(q).stream().mapToInt(near -> clusters.clusterOf[near.row()]).toArray();
-      needed.add(Orders.arrange(sample.stretches[q], homes));
+      needed.add(Positions.arrange(sample.stretches[q], homes));
     }
     // Among several blocks, only the nearest few of each are left in the end.
     int k = space.pairing.sink().neighbours();
@@ -126,7 +126,7 @@ final class ClusterSearch {
   private Sweep sweep(float limit) {
     int queries = space.left.size();
     int size = BATCH_CELLS / Math.max(clusters.count(), space.dim / 4);
-    return Sweep.chain(
+    return Sweeps.chain(
         (queries + size - 1) / size,
         batch -> {
           int first = batch * size;

@@ -20,9 +20,10 @@ final class Clusters {
 
   /** Makes at most {@code count} clusters, of points of which there are at least as many. */
   static Clusters of(DenseSpace.Points points, int count, Runnable poll) {
-    float[][] sample = points.points(Orders.sample(points.size(), SAMPLED_PER_CLUSTER * count, 8));
+    float[][] sample =
+        points.points(Positions.sample(points.size(), SAMPLED_PER_CLUSTER * count, 8));
     float[][] centres =
-        Arrays.stream(Orders.sample(sample.length, count, 9))
+        Arrays.stream(Positions.sample(sample.length, count, 9))
             .mapToObj(i -> sample[i])
             .toArray(float[][]::new);
     for (int round = 0; round < ROUNDS; round++) {
@@ -41,10 +42,10 @@ final class Clusters {
     IntArrayList[] groups =
         Stream.generate(IntArrayList::new).limit(fitted.length).toArray(IntArrayList[]::new);
     points.project(fitted, (i, point, products) -> groups[nearest(products, fittedHalves)].add(i));
-    int[] used = Orders.where(groups.length, c -> !groups[c].isEmpty());
-    centres = Arrays.stream(used).mapToObj(c -> fitted[c]).toArray(float[][]::new);
+    int[] used = Positions.where(groups.length, c -> !groups[c].isEmpty());
+    centres = Positions.arrange(fitted, used);
     members = Arrays.stream(used).mapToObj(c -> groups[c].toIntArray()).toArray(int[][]::new);
-    halves = Orders.arrange(fittedHalves, used);
+    halves = Positions.arrange(fittedHalves, used);
     clusterOf = new int[points.size()];
     for (int c = 0; c < members.length; c++) {
       for (int row : members[c]) {

@@ -50,8 +50,8 @@ final class DenseSpace {
   float[][] sample(int count, long seed) {
     int half = (count + 1) / 2;
     return Stream.concat(
-            Arrays.stream(left.points(Orders.sample(left.size(), half, seed))),
-            Arrays.stream(right.points(Orders.sample(right.size(), half, ~seed))))
+            Arrays.stream(left.points(Positions.sample(left.size(), half, seed))),
+            Arrays.stream(right.points(Positions.sample(right.size(), half, ~seed))))
         .toArray(float[][]::new);
   }
 
@@ -100,7 +100,7 @@ final class DenseSpace {
 
   /** The dense forms give the same distance as the stored ones, and sooner. */
   void decide(int i, int j) {
-    pairing.accept(i, j, pairing.metric().distance(left.tensors[i], right.tensors[j]));
+    pairing.offer(i, j, pairing.metric().distance(left.tensors[i], right.tensors[j]));
   }
 
   /** One side's rows. Points are made on demand, so that no second copy is kept. */
@@ -159,7 +159,7 @@ final class DenseSpace {
       float[][] tile = new float[Kernels.TILE_ROWS][KERNELS.panelWidth()];
       float[][] products = new float[batch.length][panels.length * KERNELS.panelWidth()];
       for (int first = 0; first < size(); first += batch.length) {
-        pairing.sink().poll.run();
+        pairing.sink().poll();
         int count = Math.min(batch.length, size() - first);
         for (int r = 0; r < count; r++) {
           point(first + r, batch[r]);

@@ -45,9 +45,9 @@ final class DenseSweep implements Sweep {
             unsorted[i] = outline.of(point, projections);
             longest = Math.max(longest, Math.sqrt(KERNELS.dot(point, point) + DenseSpace.TINY));
           });
-      order = Orders.ascending(unsortedKeys);
-      keys = Orders.arrange(unsortedKeys, order);
-      outlines = Arrays.stream(order).mapToObj(i -> unsorted[i]).toArray(float[][]::new);
+      order = Positions.ascending(unsortedKeys);
+      keys = Positions.arrange(unsortedKeys, order);
+      outlines = Positions.arrange(unsorted, order);
     }
   }
 
@@ -105,7 +105,7 @@ final class DenseSweep implements Sweep {
     }
     int last = right.keys.length - 1;
     boolean self = space.pairing.self();
-    int start = self ? from : Orders.lowerBound(right.keys, 0, last, left.keys[(from + to) / 2]);
+    int start = self ? from : Positions.lowerBound(right.keys, 0, last, left.keys[(from + to) / 2]);
     above = start / rightRun * rightRun;
     below = self ? -1 : above - rightRun;
     return true;

@@ -23,9 +23,9 @@ final class DenseTrial {
   DenseTrial(DenseSpace space) {
     this.space = space;
     int size = space.pairing.sampleSize();
-    leftRows = Orders.sample(space.left.size(), size / 8, 2);
+    leftRows = Positions.sample(space.left.size(), size / 8, 2);
     left = space.left.points(leftRows);
-    right = space.right.points(Orders.sample(space.right.size(), size, 3));
+    right = space.right.points(Positions.sample(space.right.size(), size, 3));
     reaches = new double[left.length];
     Arrays.setAll(reaches, this::likelyReach);
   }

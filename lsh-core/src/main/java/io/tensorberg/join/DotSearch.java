@@ -26,10 +26,10 @@ final class DotSearch extends Sink {
   private final double longest;
 
   DotSearch(Block left, Block right, Sink search) {
+    super(search);
     this.left = left;
     this.right = right;
     this.search = search;
-    poll = search.poll;
     norms = Arrays.stream(left.rows).mapToDouble(Tensor::norm).toArray();
     rightNorms = Arrays.stream(right.rows).mapToDouble(Tensor::norm).toArray();
     longest = Arrays.stream(rightNorms).max().orElse(0);
@@ -41,11 +41,11 @@ final class DotSearch extends Sink {
             && Stream.concat(Arrays.stream(left.rows), Arrays.stream(right.rows))
                 .allMatch(DotSearch::hasRoom);
     // A cosine search passes over the queries of length zero.
-    int[] rest = Orders.where(norms.length, i -> !liftable || norms[i] == 0);
-    Sweep plainly = Sweep.over(rest.length, r -> compareAll(rest[r]));
-    return Sweep.chain(
-        liftable ? 2 : 1,
-        part -> part == 0 ? plainly : cosine.sweep(liftedLeft(), liftedRight(), this));
+    int[] rest = Positions.where(norms.length, i -> !liftable || norms[i] == 0);
+    Sweep plainly = Sweeps.over(rest.length, r -> compareAll(rest[r]));
+    return liftable
+        ? Sweeps.then(plainly, () -> cosine.sweep(liftedLeft(), liftedRight(), this))
+        : plainly;
   }
 
   private static boolean hasRoom(Tensor row) {
@@ -54,6 +54,7 @@ final class DotSearch extends Sink {
 
   private void compareAll(int i) {
     for (int j = 0; j < right.size() && radius(i) >= 0; j++) {
+      countCandidate();
       add(i, j, 0);
     }
   }
@@ -103,8 +104,7 @@ final class DotSearch extends Sink {
 
   @Override
   void add(int i, int j, double cosine) {
-    search.candidates += candidates;
-    candidates = 0;
+
     search.offer(left.ids[i], right.ids[j], -left.rows[i].dot(right.rows[j]));
   }
 }

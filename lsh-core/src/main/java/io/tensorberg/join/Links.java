@@ -26,11 +26,11 @@ public final class Links extends Matches {
   }
 
   /** The left rows to sweep. */
-  public Block left() {
+  public Block leftBlock() {
     return left.distinct;
   }
 
-  public Block right() {
+  public Block rightBlock() {
     return right.distinct;
   }
 

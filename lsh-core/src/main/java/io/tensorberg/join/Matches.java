@@ -7,7 +7,7 @@ import java.util.BitSet;
 /** Buffers the pairs within a fixed radius that one step of a sweep finds. */
 public sealed class Matches extends Sink permits Links {
   private final double radius;
-  private final BitSet finished = new BitSet();
+  private final BitSet skipped = new BitSet();
   private final LongArrayList pairs = new LongArrayList();
   private final DoubleArrayList distances = new DoubleArrayList();
 
@@ -17,7 +17,7 @@ public sealed class Matches extends Sink permits Links {
 
   @Override
   double radius(int left) {
-    return finished.get(left) ? -1 : radius;
+    return skipped.get(left) ? -1 : radius;
   }
 
   @Override
@@ -32,8 +32,8 @@ public sealed class Matches extends Sink permits Links {
   }
 
   /** Stops looking for partners of a left row. Not for a block that is joined with itself. */
-  public void finish(int left) {
-    finished.set(left);
+  public void skip(int left) {
+    skipped.set(left);
   }
 
   public int size() {

@@ -18,7 +18,7 @@ final class Odds {
   private final int[] cuts = new int[LEVELS + 1];
 
   /**
-   * Tables the odds.
+   * Works out each level's cut beforehand.
    *
    * @param angular whether a level stands for the sine of half an angle, or for a Jaccard distance
    * @param miss the chance with which a true pair may be lost

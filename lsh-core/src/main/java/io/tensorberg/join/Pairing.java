@@ -25,8 +25,13 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
   }
 
   /** The mean number of values that a row stores. */
-  double storedValues() {
+  double meanStoredValues() {
     return (double) (left.storedValues() + right.storedValues()) / (left.size() + right.size());
+  }
+
+  /** Whether each left row wants its nearest few, and not all within a radius. */
+  boolean isSearch() {
+    return sink.neighbours() > 0;
   }
 
   int dim() {
@@ -46,20 +51,22 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
     return self ? i : 0;
   }
 
-  void accept(int i, int j, double distance) {
+  void offer(int i, int j, double distance) {
     sink.offer(left.ids[i], right.ids[j], distance);
   }
 
   /** Whether the sink has a use for a candidate, which is then counted. */
   boolean admits(int i, int j) {
     boolean wanted = sink.wants(left.ids[i], right.ids[j]);
-    sink.candidates += wanted ? 1 : 0;
+    if (wanted) {
+      sink.countCandidate();
+    }
     return wanted;
   }
 
   void check(int i, int j) {
     if (admits(i, j)) {
-      accept(i, j, metric.distance(left.rows[i], right.rows[j]));
+      offer(i, j, metric.distance(left.rows[i], right.rows[j]));
     }
   }
 
@@ -70,7 +77,7 @@ record Pairing(Block left, Block right, boolean self, Metric metric, Sink sink) 
 
   /** Compares every pair. */
   Sweep everyPair(PairCheck check) {
-    return Sweep.over(
+    return Sweeps.over(
         left.size(),
         i -> {
           for (int j = first(i); j < right.size() && radius(i) >= 0; j++) {

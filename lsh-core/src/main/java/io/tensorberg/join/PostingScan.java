@@ -18,7 +18,7 @@ final class PostingScan {
     double meetings = terms.meetings(terms.left::length, terms.right::length);
     return new Method(
         meetings + 1.5 * terms.pairing.pairs(),
-        () -> Sweep.over(terms.left.size(), new PostingScan(terms)::probe));
+        () -> Sweeps.over(terms.left.size(), new PostingScan(terms)::probe));
   }
 
   private PostingScan(Terms terms) {
@@ -26,7 +26,7 @@ final class PostingScan {
     Terms.Side right = terms.right;
     int[] order = IntStream.range(0, right.size()).toArray();
     postings = new Postings(right, terms.count, order, right::length);
-    weights = Orders.arrange(right.weights, postings.entries);
+    weights = Positions.arrange(right.weights, postings.entries);
     dots = new double[right.size()];
   }
 

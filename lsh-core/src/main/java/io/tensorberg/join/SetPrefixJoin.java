@@ -45,12 +45,12 @@ final class SetPrefixJoin {
 
   private static Sweep sweep(Terms terms, double t) {
     Pairing pairing = terms.pairing;
-    return Sweep.chain(
+    return Sweeps.chain(
         pairing.self() ? 1 : 2,
         pass -> {
           SetPrefixJoin join = new SetPrefixJoin(terms, t, pass == 1);
-          int[] order = pairing.self() ? join.order : Orders.ascending(sizes(join.probes));
-          return Sweep.over(
+          int[] order = pairing.self() ? join.order : Positions.ascending(sizes(join.probes));
+          return Sweeps.over(
               order.length,
               rank -> {
                 // Between two blocks, pairs of equal size belong to the first pass.
@@ -73,8 +73,8 @@ final class SetPrefixJoin {
     wanted = i -> swapped || pairing.radius(i) >= 0;
     share = similarity / (1 + similarity);
     float[] unsorted = sizes(indexed);
-    order = Orders.ascending(unsorted);
-    sizes = Orders.arrange(unsorted, order);
+    order = Positions.ascending(unsorted);
+    sizes = Positions.arrange(unsorted, order);
     postings = new Postings(indexed, terms.count, order, j -> prefix(indexed.length(j), 2 * share));
     long[][] parities = new long[order.length][];
     Arrays.setAll(parities, j -> parity(indexed, j));
@@ -108,7 +108,7 @@ final class SetPrefixJoin {
   }
 
   private int rankOf(double size) {
-    return Orders.lowerBound(sizes, 0, sizes.length, size);
+    return Positions.lowerBound(sizes, 0, sizes.length, size);
   }
 
   /** Finds the partners of a row among the indexed rows before a rank. */

@@ -29,8 +29,8 @@ final class Shortlist extends Sink {
   private final long capacity;
 
   Shortlist(Pairing search) {
+    super(search.sink());
     this.search = search;
-    poll = search.sink().poll;
     k = search.sink().neighbours();
     radii = IntStream.range(0, search.left().size()).mapToDouble(search::radius).toArray();
     uppers = new DoubleHeapPriorityQueue[radii.length];
@@ -46,20 +46,17 @@ final class Shortlist extends Sink {
 
   /** A sweep of {@link #pairing}, and then the real distances. */
   Sweep then(Sweep sweep, Pairing.PairCheck decide) {
-    return Sweep.chain(
-        2,
-        part ->
-            part == 0
-                ? () -> {
-                  if (pairs.size() > capacity) {
-                    dropOutOfReach();
-                    if (pairs.size() > capacity / 2) {
-                      settle(decide);
-                    }
-                  }
-                  return sweep.step();
-                }
-                : Sweep.over(1, unused -> settle(decide)));
+    Sweep listing =
+        () -> {
+          if (pairs.size() > capacity) {
+            dropOutOfReach();
+            if (pairs.size() > capacity / 2) {
+              settle(decide);
+            }
+          }
+          return sweep.step();
+        };
+    return Sweeps.then(listing, () -> Sweeps.over(1, unused -> settle(decide)));
   }
 
   void list(int i, int j, double lower, double upper) {
@@ -94,8 +91,6 @@ final class Shortlist extends Sink {
     pairs.forEach((long pair) -> decide.check((int) (pair >> 32), (int) pair));
     pairs.clear();
     lowers.clear();
-    search.sink().candidates += candidates;
-    candidates = 0;
   }
 
   @Override
@@ -110,7 +105,7 @@ final class Shortlist extends Sink {
 
   @Override
   void add(int left, int right, double distance) {
-    search.accept(left, right, distance);
+    search.offer(left, right, distance);
     radii[left] = Math.min(radii[left], search.radius(left));
   }
 }

@@ -45,11 +45,12 @@ final class Signatures {
   }
 
   /** The same for sparse rows, whose directions are drawn term by term. */
-  static Signatures ofSparse(Block block) {
+  static Signatures ofSparse(Block block, Sink sink) {
     Signatures signatures = new Signatures(block.size());
     IntFunction<float[]> components = perTerm(float[]::new, Signatures::gaussians);
     float[] sums = new float[BITS];
     for (int i = 0; i < block.size(); i++) {
+      sink.poll();
       Tensor row = block.rows[i].toSparse();
       signatures.norms[i] = row.norm();
       Arrays.fill(sums, 0);
@@ -66,12 +67,13 @@ final class Signatures {
   }
 
   /** One bit of each MinHash. Sets at a Jaccard distance d differ in each with chance d / 2. */
-  static Signatures ofSets(Block block) {
+  static Signatures ofSets(Block block, Sink sink) {
     Signatures signatures = new Signatures(block.size());
     IntFunction<int[]> hashes =
         perTerm(int[]::new, (random, out) -> Arrays.setAll(out, b -> random.nextInt()));
     int[] minima = new int[BITS];
     for (int i = 0; i < block.size(); i++) {
+      sink.poll();
       Arrays.fill(minima, Integer.MAX_VALUE);
       for (int position : block.rows[i].toSparse().indices()) {
         int[] hash = hashes.apply(position);

@@ -2,11 +2,18 @@ package io.tensorberg.join;
 
 /** Says how far each left row looks, and receives the pairs within that distance. */
 public abstract class Sink {
-  long candidates;
+  private final Sink outermost;
+  private long candidates;
+  private Runnable poll = () -> {};
 
-  Runnable poll = () -> {};
+  Sink() {
+    outermost = this;
+  }
 
-  Sink() {}
+  /** One that stands before another, and counts and polls for that. */
+  Sink(Sink outer) {
+    outermost = outer.outermost;
+  }
 
   /** Has some code run often while a sweep is being set up. It can throw, to stop that. */
   public void pollWith(Runnable check) {
@@ -18,7 +25,15 @@ public abstract class Sink {
     return candidates;
   }
 
-  /** The largest distance wanted for a left row. It never grows, and if negative wants nothing. */
+  final void poll() {
+    outermost.poll.run();
+  }
+
+  final void countCandidate() {
+    outermost.candidates++;
+  }
+
+  /** The largest distance wanted for a left row. It never grows. A metric finds nothing below 0. */
   abstract double radius(int left);
 
   /** How many neighbours a left row keeps, or 0 if it keeps all within its radius. */

@@ -2,15 +2,15 @@ package io.tensorberg.join;
 
 import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
+import java.util.function.BiFunction;
 import java.util.function.DoubleUnaryOperator;
-import java.util.function.Function;
 
 /** The signatures of two blocks, and how unlike those of a true pair can be. */
 final class Sketch {
   final Pairing pairing;
   final Signatures left;
   final Signatures right;
-  final Pairing.PairCheck check;
+  private final Pairing.PairCheck check;
   private final DoubleUnaryOperator reach;
   private final double normError;
   private final double shortest;
@@ -24,10 +24,10 @@ final class Sketch {
   }
 
   static Sketch ofSparse(Pairing pairing) {
-    Function<Block, Signatures> sign =
+    BiFunction<Block, Sink, Signatures> sign =
         pairing.metric() == Metric.JACCARD ? Signatures::ofSets : Signatures::ofSparse;
-    Signatures left = sign.apply(pairing.left());
-    Signatures right = pairing.self() ? left : sign.apply(pairing.right());
+    Signatures left = sign.apply(pairing.left(), pairing.sink());
+    Signatures right = pairing.self() ? left : sign.apply(pairing.right(), pairing.sink());
     boolean cosine = pairing.metric() == Metric.COSINE;
     if (cosine) {
       Arrays.fill(left.norms, 1);

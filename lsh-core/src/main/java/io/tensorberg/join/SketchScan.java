@@ -27,7 +27,7 @@ final class SketchScan implements Sweep {
     this.sketch = sketch;
     this.odds = odds;
     this.rows = rows;
-    sample = Orders.sample(sketch.right.size(), SAMPLE, 5);
+    sample = Positions.sample(sketch.right.size(), SAMPLE, 5);
   }
 
   @Override
@@ -60,7 +60,7 @@ final class SketchScan implements Sweep {
     int count = Math.min(BATCH, rows.length - next);
     for (int slot = 0; slot < count; slot++) {
       int i = rows[next + slot];
-      boolean shrinks = sketch.pairing.sink().neighbours() > 0;
+      boolean shrinks = sketch.pairing.isSearch();
       limits[slot] = shrinks ? Math.min(cut(i), likelyCut(i)) : cut(i);
       alike.get(slot).clear();
     }

@@ -35,8 +35,8 @@ final class SketchTrial {
     this.checkNanos = checkNanos;
     this.miss = miss;
     int size = pairing.sampleSize();
-    Block left = pairing.left().select(Orders.sample(pairing.left().size(), size / 8, 6));
-    Block right = pairing.right().select(Orders.sample(pairing.right().size(), size, 7));
+    Block left = pairing.left().select(Positions.sample(pairing.left().size(), size / 8, 6));
+    Block right = pairing.right().select(Positions.sample(pairing.right().size(), size, 7));
     sample = signer.apply(new Pairing(left, right, false, pairing.metric(), pairing.sink()));
     radii = IntStream.range(0, left.size()).mapToDouble(this::likelyRadius).toArray();
   }
@@ -65,12 +65,12 @@ final class SketchTrial {
   Method best() {
     Odds odds = odds(1);
     // A search also ranks its best few percent, and fetches their rows in no order.
-    double care = pairing.sink().neighbours() > 0 ? SEARCH_FACTOR : 1;
+    double care = pairing.isSearch() ? SEARCH_FACTOR : 1;
     double nanos =
         signingNanos + care * pairing.pairs() * (SCAN_NANOS + survivors(odds) * checkNanos);
     int[] all = IntStream.range(0, pairing.left().size()).toArray();
     Method scan = new Method(nanos, () -> new SketchScan(signer.apply(pairing), odds, all));
-    return pairing.sink().neighbours() == 0 ? scan.orCheaper(bands()) : scan;
+    return !pairing.isSearch() ? scan.orCheaper(bands()) : scan;
   }
 
   private Odds odds(double cutShare) {

@@ -77,11 +77,11 @@ final class Terms {
     }
   }
 
-  private static void collect(
-      Block block, Side side, Int2IntOpenHashMap ids, IntArrayList frequencies) {
+  private void collect(Block block, Side side, Int2IntOpenHashMap ids, IntArrayList frequencies) {
     ids.defaultReturnValue(-1);
     int entry = 0;
     for (Tensor row : block.rows) {
+      pairing.sink().poll();
       Tensor sparse = row.toSparse();
       System.arraycopy(sparse.values(), 0, side.weights, entry, sparse.nnz());
 
@@ -101,6 +101,7 @@ final class Terms {
     boolean sets = pairing.metric() == Metric.JACCARD;
     long[] entries = new long[0];
     for (int i = 0; i < side.size(); i++) {
+      pairing.sink().poll();
       int start = side.starts[i];
       int length = side.length(i);
       double factor = pairing.metric() == Metric.COSINE ? scale / block.rows[i].norm() : scale;

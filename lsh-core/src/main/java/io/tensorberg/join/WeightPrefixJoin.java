@@ -34,7 +34,7 @@ final class WeightPrefixJoin {
             i -> prefix(terms, terms.left, i, radius), j -> prefix(terms, terms.right, j, radius));
     return new Method(
         4 * meetings,
-        () -> Sweep.over(terms.left.size(), new WeightPrefixJoin(terms, radius)::probe));
+        () -> Sweeps.over(terms.left.size(), new WeightPrefixJoin(terms, radius)::probe));
   }
 
   private static int prefix(Terms terms, Terms.Side side, int i, double radius) {
@@ -65,11 +65,11 @@ final class WeightPrefixJoin {
         head += (double) right.weights[e] * right.weights[e];
       }
     }
-    order = Orders.ascending(unsorted);
-    norms = Orders.arrange(unsorted, order);
+    order = Positions.ascending(unsorted);
+    norms = Positions.arrange(unsorted, order);
     postings = new Postings(right, terms.count, order, j -> prefix(terms, right, j, radius));
-    heads = Orders.arrange(allHeads, postings.entries);
-    tails = Orders.arrange(allTails, postings.entries);
+    heads = Positions.arrange(allHeads, postings.entries);
+    tails = Positions.arrange(allTails, postings.entries);
     profiles = Arrays.stream(order).mapToObj(j -> profile(right, j)).toArray(float[][]::new);
     seen = new int[order.length];
   }
@@ -81,8 +81,11 @@ final class WeightPrefixJoin {
   private float[] profile(Terms.Side side, int row) {
     double[] squares = new double[GROUPS];
     for (int e = side.starts[row]; e < side.starts[row + 1]; e++) {
-      int rarity = terms.count - 1 - side.terms[e];
-      int group = rarity < LONE_TERMS ? rarity : LONE_TERMS + rarity % (GROUPS - LONE_TERMS);
+      int fromCommonest = terms.count - 1 - side.terms[e];
+      int group =
+          fromCommonest < LONE_TERMS
+              ? fromCommonest
+              : LONE_TERMS + fromCommonest % (GROUPS - LONE_TERMS);
       squares[group] += (double) side.weights[e] * side.weights[e];
     }
     float[] profile = new float[GROUPS];
@@ -126,7 +129,7 @@ final class WeightPrefixJoin {
   }
 
   private int rankOf(double norm) {
-    return Orders.lowerBound(norms, 0, norms.length, norm);
+    return Positions.lowerBound(norms, 0, norms.length, norm);
   }
 
   private void verify(int i, int rank, float[] profile, double limit) {

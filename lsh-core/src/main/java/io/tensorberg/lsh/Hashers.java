@@ -1,8 +1,10 @@
 package io.tensorberg.lsh;
 
+import io.tensorberg.tensor.SplitMix;
 import io.tensorberg.tensor.TensorType;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 
 /** Keeps the functions in use, as a BRP function takes time in proportion to dim to set up. */
 final class Hashers {
@@ -16,6 +18,13 @@ final class Hashers {
       CACHE.clear();
     }
     return CACHE.computeIfAbsent(type, Hashers::create);
+  }
+
+  /** The stream of random values behind each of a type's hashes. */
+  static long[] streams(TensorType type) {
+    return IntStream.range(0, type.numHashes())
+        .mapToLong(k -> SplitMix.fold(type.seed(), k))
+        .toArray();
   }
 
   private static Hasher create(TensorType type) {

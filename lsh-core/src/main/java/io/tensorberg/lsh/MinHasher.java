@@ -12,7 +12,7 @@ final class MinHasher implements Hasher {
 
   MinHasher(TensorType type) {
     dim = type.dim();
-    streams = Projections.streams(type);
+    streams = Hashers.streams(type);
   }
 
   @Override

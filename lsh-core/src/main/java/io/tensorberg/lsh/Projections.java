@@ -26,14 +26,8 @@ final class Projections {
 
   Projections(TensorType type) {
     dim = type.dim();
-    streams = streams(type);
+    streams = Hashers.streams(type);
     table = (long) dim * streams.length <= MAX_TABLED ? tabulate(streams, dim) : null;
-  }
-
-  static long[] streams(TensorType type) {
-    return IntStream.range(0, type.numHashes())
-        .mapToLong(k -> SplitMix.fold(type.seed(), k))
-        .toArray();
   }
 
   private static short[][] tabulate(long[] streams, int dim) {

@@ -65,6 +65,7 @@ public final class Pruning {
 
   /** For rows that can match only within a bucket. See {@link Extent#ofBucket}. */
   public static Pruning byBucket() {
+    // Under Jaccard, no bound is taken from the norms.
     return new Pruning(Metric.JACCARD, 0, 0, Extent::overlaps, 0);
   }
 

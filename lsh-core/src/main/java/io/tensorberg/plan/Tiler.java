@@ -16,6 +16,16 @@ final class Tiler {
   /** The work, in bytes read, that is not worth a task of its own. */
   private static final double LEAST_WORK = 1 << 17;
 
+  /** How far a tile may exceed an even share of the tasks wanted, and of the slots. */
+  private static final double OVER_TASK = 1.3;
+
+  private static final double OVER_SLOT = 1.1;
+
+  /** The shares of a tile's work that a cut adds if it is cheap, and saves if it pays by itself. */
+  private static final double CHEAP = 0.03;
+
+  private static final double PAYING = 0.1;
+
   private final Overlaps overlaps;
   private final TaskPlan.Limits limits;
 
@@ -56,14 +66,15 @@ final class Tiler {
   private boolean worthCutting(Region region, double added, double total, int tiles) {
     // One side is held while the other streams past it, and a diagonal tile holds itself.
     double held = Math.min(region.leftBytes, region.rightBytes);
-    boolean tooFew = tiles < limits.minTasks() || region.work > 1.3 * total / limits.minTasks();
+    boolean tooFew =
+        tiles < limits.minTasks() || region.work > OVER_TASK * total / limits.minTasks();
     if (held > limits.memory() / 2.0 || tooFew) {
       return true;
     }
     double share = total / limits.slots();
-    boolean cheap = added < 0.03 * region.work && region.work > share / 4;
+    boolean cheap = added < CHEAP * region.work && region.work > share / 4;
     return region.work > LEAST_WORK
-        && (added < -0.1 * region.work || cheap || region.work > 1.1 * share);
+        && (added < -PAYING * region.work || cheap || region.work > OVER_SLOT * share);
   }
 
   /** Gives each tile, heaviest first, to the lightest task, in whole waves of tasks. */

@@ -1,6 +1,8 @@
 package io.tensorberg.join;
 
+import io.tensorberg.tensor.Storage;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
@@ -8,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
 import java.util.stream.DoubleStream;
@@ -20,15 +23,20 @@ import org.junit.jupiter.api.Test;
 class ExactJoinTest {
   private record Case(
       List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
+    /** For one method by itself, which under cosine is never given a row of zeros. */
     static Case of(long seed, Metric metric, boolean dense) {
+      return of(seed, metric, dense, false);
+    }
+
+    static Case of(long seed, Metric metric, boolean dense, boolean zeros) {
       Random random = new Random(seed);
       int dim =
-          dense ? pick(random, 1, 2, 3, 15, 17, 33, 100, 257) : pick(random, 40, 999, 1 << 30);
+          dense ? pick(random, 1, 2, 3, 15, 17, 33, 100, 257) : pick(random, 40, 299, 1 << 30);
       double density = dense ? 1 : pick(random, 2, 10, 30) / (double) dim;
       double scale = Math.pow(10, pick(random, -42, -20, -3, 0, 0, 0, 4, 19, 33));
       List<Tensor> rows = Rows.mixed(random, pick(random, 3, 40, 333, 700), dim, density, scale);
       if (metric == Metric.COSINE) {
-        rows.removeIf(row -> row.nnz() == 0);
+        rows.removeIf(row -> !zeros && row.nnz() == 0);
         rows.add(Tensor.sparse(dim, new int[] {0}, new float[] {1}));
         rows.add(Tensor.sparse(dim, new int[] {0}, new float[] {-3e38f}));
       }
@@ -51,8 +59,18 @@ class ExactJoinTest {
       Matches matches = new Matches(radius);
       Block block = Block.of(left);
       Pairing pairing = new Pairing(block, self ? block : Block.of(right), self, metric, matches);
-      assertThat(Rows.drain(method.apply(pairing), matches, self))
-          .isEqualTo(Rows.bruteForce(left, right, self, metric, radius));
+      assertThat(Rows.drain(method.apply(pairing), matches, self)).isEqualTo(pairs());
+    }
+
+    List<Rows.Pair> pairs() {
+      return Rows.bruteForce(Rows.compact(left), Rows.compact(right), self, metric, radius);
+    }
+
+    /** For each row of both sides, the first one that some pairs connect it to. */
+    int[] groups(List<Rows.Pair> pairs) {
+      DisjointSets sets = new DisjointSets();
+      pairs.forEach(pair -> sets.join(pair.left(), pair.right() + (self ? 0 : left.size())));
+      return IntStream.range(0, left.size() + right.size()).map(sets::find).toArray();
     }
   }
 
@@ -62,7 +80,7 @@ class ExactJoinTest {
 
   @Property(tries = 300, seed = "1")
   void chosenMethod(@ForAll long seed, @ForAll Metric metric, @ForAll boolean dense) {
-    Case.of(seed, metric, dense)
+    Case.of(seed, metric, dense, true)
         .agrees(p -> new BlockJoin(metric, 1).sweep(p.left(), p.right(), p.sink()));
   }
 
@@ -105,30 +123,73 @@ class ExactJoinTest {
 
   @Property(tries = 200, seed = "7")
   void nearestOverTwoBlocks(@ForAll long seed, @ForAll Metric metric, @ForAll boolean dense) {
-    searchAgrees(seed, Case.of(seed, metric, dense), new BlockJoin(metric, 1), metric::distance);
+    searchAgrees(
+        seed, Case.of(seed, metric, dense, true), new BlockJoin(metric, 1), metric::distance);
   }
 
   @Property(tries = 200, seed = "8")
   void greatestDotProducts(@ForAll long seed, @ForAll boolean dense) {
     BlockJoin join = new BlockJoin(Metric.COSINE, 1, true);
-    searchAgrees(seed, Case.of(seed, Metric.COSINE, dense), join, (a, b) -> -a.dot(b));
+    searchAgrees(seed, Case.of(seed, Metric.COSINE, dense, true), join, (a, b) -> -a.dot(b));
   }
 
   private static void searchAgrees(
       long seed, Case rows, BlockJoin join, ToDoubleBiFunction<Tensor, Tensor> measure) {
     int k = pick(new Random(seed), 1, 3, 50);
-    Neighbours<Integer> found = new Neighbours<>(rows.left.size(), k, j -> j);
+    List<Tensor> block = new ArrayList<>();
+    Neighbours<Tensor> found = new Neighbours<>(rows.left.size(), k, block::get);
     int half = rows.right.size() / 2;
-    for (List<Tensor> block :
+    for (List<Tensor> part :
         List.of(rows.right.subList(0, half), rows.right.subList(half, rows.right.size()))) {
+      block.clear();
+      block.addAll(part);
       join.sweep(Block.of(rows.left), Block.of(block), found).finish(() -> {});
     }
-    for (int i = 0; i < rows.left.size(); i++) {
-      Tensor query = rows.left.get(i);
-      DoubleStream all = rows.right.stream().mapToDouble(row -> measure.applyAsDouble(query, row));
+    List<Tensor> data = Rows.compact(rows.right);
+for (int i = 0; i < rows.left.size(); i++) { Tensor query = Storage.AUTO.apply(rows.left.get(i));
+      assertThat(found.of(i)).allMatch(n -> measure.applyAsDouble(query, n.row()) == n.distance())
+          .hasSizeLessThanOrEqualTo((int) found.candidates());
+      DoubleStream all = data.stream().mapToDouble(row -> measure.applyAsDouble(query, row));
       assertThat(found.of(i).stream().mapToDouble(Neighbours.Neighbour::distance).toArray())
           .isEqualTo(all.filter(distance -> !Double.isNaN(distance)).sorted().limit(k).toArray());
     }
+  }
+
+  @Property(tries = 60, seed = "9")
+  void equalKeysOnly(@ForAll long seed, @ForAll Metric metric, @ForAll boolean dense) {
+    Case rows = Case.of(seed, metric, dense, true);
+    long[] keys = new Random(seed).longs(800, -2, 2).toArray();
+    Matches matches = new Matches(rows.radius);
+    Block left = Block.of(rows.left);
+    Sweep sweep =
+        new BlockJoin(metric, 1)
+            .sweepSameKey(left, keys, rows.self ? left : Block.of(rows.right), keys, matches);
+    assertThat(Rows.drain(sweep, matches, rows.self))
+        .isEqualTo(
+            rows.pairs().stream().filter(pair -> keys[pair.left()] == keys[pair.right()]).toList());
+  }
+
+  @Property(tries = 60, seed = "10")
+  void linksConnectWhatAllPairsDo(@ForAll long seed, @ForAll Metric metric, @ForAll boolean dense) {
+    Case rows = Case.of(seed, metric, dense, true);
+    Block left = Block.of(rows.left);
+    Links links = new Links(rows.radius, left, rows.self ? left : Block.of(rows.right));
+    Sweep sweep = new BlockJoin(metric, 1).sweep(links.leftBlock(), links.rightBlock(), links);
+    assertThat(rows.groups(Rows.drain(sweep, links, rows.self)))
+        .isEqualTo(rows.groups(rows.pairs()));
+  }
+
+  @Test
+  void settingUpSparseRowsCanBeStopped() {
+    Block block = Block.of(Rows.mixed(new Random(1), 100, 1 << 20, 1e-5, 1));
+    Matches matches = new Matches(0.5);
+    matches.pollWith(
+        () -> {
+          throw new CancellationException();
+        });
+    Pairing pairing = new Pairing(block, block, true, Metric.JACCARD, matches);
+    assertThatThrownBy(() -> new Terms(pairing)).isInstanceOf(CancellationException.class);
+    assertThatThrownBy(() -> Sketch.ofSparse(pairing)).isInstanceOf(CancellationException.class);
   }
 
   @Test

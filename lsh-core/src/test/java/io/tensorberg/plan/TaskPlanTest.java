@@ -63,6 +63,10 @@ class TaskPlanTest {
         }
       }
     }
+    if (traits.contains(Trait.WHOLE_BUCKETS)) {
+      assertThat(plan.tasks().stream().flatMap(List::stream))
+          .allMatch(tile -> tile.left().slice().count() == 1 && tile.right().slice().count() == 1);
+    }
     if (traits.contains(Trait.WHOLE_LEFT_ROWS)) {
       assertThat(
               plan.tasks().stream()

@@ -102,6 +102,7 @@ public final class Tensor {
   private static int countNonZeros(float[] values) {
     int count = 0;
     for (float value : values) {
+      // One for any value but 0.0 and -0.0, without a branch.
       count += -(Float.floatToRawIntBits(value) & Integer.MAX_VALUE) >>> 31;
     }
     return count;

@@ -30,6 +30,10 @@ public record TensorType(
       throw new IllegalArgumentException(
           "Invalid bucket_width: " + bucketWidth + " (must be finite and > 0)");
     }
+    if (family != HashFamily.BRP && bucketWidth != 0) {
+      throw new IllegalArgumentException(
+          "Invalid bucket_width: " + bucketWidth + " (only brp has one)");
+    }
     if (storage == Storage.DENSE && dim > Checks.MAX_STORED_VALUES) {
       throw new IllegalArgumentException(
           "Invalid dim for storage=dense: " + dim + " (a row stores at most 2^24 values)");

@@ -43,13 +43,36 @@ class KernelsTest {
         for (int j = 0; j < right.length; j++) {
           Tensor a = Tensor.dense(left[i]);
           Tensor b = Tensor.dense(right[j]);
-          double error = (dim + 3) * 0x1p-24 * Math.pow(a.norm() + b.norm(), 2);
+          float[] x = left[i];
+          float[] y = right[j];
+          double error =
+              bound(dim)
+                  * IntStream.range(0, dim).mapToDouble(k -> Math.abs((double) x[k] * y[k])).sum();
+          double squared = Math.pow(Metric.EUCLIDEAN.distance(a, b), 2);
           assertThat((double) products[i][j]).isCloseTo(a.dot(b), within(error));
           assertThat((double) kernels.dot(left[i], right[j])).isCloseTo(a.dot(b), within(error));
           assertThat((double) kernels.squaredDistance(left[i], right[j]))
-              .isCloseTo(Math.pow(Metric.EUCLIDEAN.distance(a, b), 2), within(error));
+              .isCloseTo(squared, within(bound(dim + 3) * squared));
         }
       }
+    }
+  }
+
+  private static double bound(int operations) {
+    return operations * 0x1p-24 / (1 - operations * 0x1p-24);
+  }
+
+  @Test
+  void aLaterRunOfPanelsIsWrittenFromTheStart() {
+    float[][] rows = rows(new Random(2), 100, 9);
+    for (Kernels kernels : BOTH) {
+      float[][] panels = kernels.pack(rows);
+      float[][] out = new float[Kernels.TILE_ROWS][2 * kernels.panelWidth()];
+      kernels.multiply(rows, 4, panels, 1, 3, out);
+      assertThat(out[1])
+          .containsExactly(
+              Arrays.copyOfRange(
+                  kernels.products(rows, rows)[5], kernels.panelWidth(), 3 * kernels.panelWidth()));
     }
   }
 

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -44,5 +45,25 @@ class TextTest {
   @ValueSource(strings = {"", "[]", "1, 2", "[1,]", "[0,1 0,2]", "[NaN]", "[1e300]", "[1f]", "[1}"})
   void badVectorTextIsRefused(String text) {
     assertThatThrownBy(() -> VectorText.parse(text)).hasMessageStartingWith("Invalid");
+  }
+
+  @Test
+  void anyTextGivesATensorOrAClearError() {
+    Random random = new Random(3);
+    for (int trial = 0; trial < 5000; trial++) {
+      StringBuilder text = new StringBuilder();
+      random
+          .ints(random.nextInt(12), 0, trial % 2 == 0 ? 0x3100 : 0x110000)
+          .forEach(text::appendCodePoint);
+      assertThat(TermFrequencies.of(text + " " + text, 97, 1).norm())
+          .isEqualTo(2 * TermFrequencies.of(text.toString(), 97, 1).norm());
+      StringBuilder vector = new StringBuilder("[");
+      random.ints(random.nextInt(9), 0, 12).forEach(i -> vector.append("0123,, .e-]x".charAt(i)));
+      try {
+        assertThat(VectorText.parse(vector + "]").norm()).isFinite();
+      } catch (IllegalArgumentException e) {
+        assertThat(e).hasMessageStartingWith("Invalid");
+      }
+    }
   }
 }

@@ -21,8 +21,8 @@ record JoinWork(
     implements Serializable {
   Sweep sweep(Loaded leftRows, Loaded rightRows, Sink sink) {
     sink.pollWith(TaskContext.get()::killTaskIfInterrupted);
-    Block a = sink instanceof Links links ? links.left() : leftRows.block();
-    Block b = sink instanceof Links links ? links.right() : rightRows.block();
+    Block a = sink instanceof Links links ? links.leftBlock() : leftRows.block();
+    Block b = sink instanceof Links links ? links.rightBlock() : rightRows.block();
     return left.isKeyed()
         ? join.sweepSameKey(a, leftRows.keys(), b, rightRows.keys(), sink)
         : join.sweep(a, b, sink);

@@ -20,7 +20,7 @@ final class ThresholdTask extends RowStream {
   private final @Nullable Marks rightMarks;
   private final TaskContext context = TaskContext.get();
   private Matches matches = new Matches(0);
-  private Sweep sweep = () -> false;
+  private Sweep sweep = Sweep.DONE;
   private long counted;
   private int next;
   private boolean mirrorDue;
@@ -72,7 +72,7 @@ final class ThresholdTask extends RowStream {
       rightMarks.set(right, j);
     }
     if (!emitsPairs) {
-      matches.finish(i);
+      matches.skip(i);
     }
     return emitsPairs;
   }
@@ -88,7 +88,7 @@ final class ThresholdTask extends RowStream {
       return true;
     }
     // The finished sweep's blocks must be free before the next ones load.
-    sweep = () -> false;
+    sweep = Sweep.DONE;
     while (!blocks.nextStreamed()) {
       if (!blocks.nextHeld()) {
         return false;
@@ -101,7 +101,7 @@ final class ThresholdTask extends RowStream {
     counted = 0;
     for (int i = 0; !emitsPairs && leftMarks != null && i < blocks.left().rows.size(); i++) {
       if (leftMarks.has(blocks.left(), i)) {
-        matches.finish(i);
+        matches.skip(i);
       }
     }
     sweep = work.sweep(blocks.left(), blocks.right(), matches);

@@ -1,13 +1,14 @@
 package io.tensorberg.join;
 
+import it.unimi.dsi.fastutil.floats.FloatArrays;
 import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 
 /** Samples and sort orders, as arrays of positions. */
-final class Orders {
-  private Orders() {}
+final class Positions {
+  private Positions() {}
 
   /** Up to {@code wanted} distinct positions, one from each equal stretch, fixed by the seed. */
   static int[] sample(int size, int wanted, long seed) {
@@ -26,13 +27,15 @@ final class Orders {
 
   /** The positions in ascending order of their keys. */
   static int[] ascending(float[] keys) {
-    long[] entries = new long[keys.length];
-    for (int i = 0; i < keys.length; i++) {
-      int bits = Float.floatToRawIntBits(keys[i]);
-      entries[i] = (long) (bits ^ (bits >> 31 & Integer.MAX_VALUE)) << 32 | i;
-    }
-    Arrays.sort(entries);
-    return Arrays.stream(entries).mapToInt(entry -> (int) entry).toArray();
+    int[] order = IntStream.range(0, keys.length).toArray();
+    FloatArrays.radixSortIndirect(order, keys, true);
+    return order;
+  }
+
+  static <T> T[] arrange(T[] values, int[] order) {
+    T[] arranged = Arrays.copyOf(values, order.length);
+    Arrays.setAll(arranged, i -> values[order[i]]);
+    return arranged;
   }
 
   static float[] arrange(float[] values, int[] order) {

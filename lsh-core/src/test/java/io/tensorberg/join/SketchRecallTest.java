@@ -1,9 +1,7 @@
 package io.tensorberg.join;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.tensorberg.lsh.Recall;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.util.Arrays;
@@ -15,10 +13,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The promise at its hardest: every true pair lies just inside the radius. */
-class RecallTest {
+class SketchRecallTest {
   private static final int PAIRS = 4000;
 
   private enum Data {
@@ -112,7 +109,7 @@ class RecallTest {
     Sketch sketch = data.sign(data.pairing(found, false));
     Odds odds = new Odds(data != Data.SETS, 0.05, 1);
     int[] all = IntStream.range(0, PAIRS).toArray();
-    Rows.drain(new SketchScan(sketch, odds, all), new Matches(0), false);
+    new SketchScan(sketch, odds, all).finish(() -> {});
     long right = Arrays.stream(all).filter(i -> found.of(i).get(0).row() == i).count();
     assertThat((double) right / PAIRS).isGreaterThan(least(0.95));
   }
@@ -121,8 +118,7 @@ class RecallTest {
   void aSearchWhoseCutIsWideScansAgainAndRepeatsNoRow() {
     Neighbours<Integer> found = new Neighbours<>(PAIRS, 200, j -> j);
     Sketch sketch = Data.DENSE_COSINE.sign(Data.DENSE_COSINE.pairing(found, false));
-    Rows.drain(
-        new SketchScan(sketch, new Odds(true, 1e-9, 1), new int[] {7}), new Matches(0), false);
+    new SketchScan(sketch, new Odds(true, 1e-9, 1), new int[] {7}).finish(() -> {});
     Tensor query = sketch.pairing.left().rows[7];
     assertThat(found.of(7).stream().map(Neighbours.Neighbour::distance).toList())
         .isEqualTo(
@@ -131,11 +127,5 @@ class RecallTest {
                 .sorted()
                 .limit(200)
                 .toList());
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"0", "-0.1", "1.01", "NaN", "samekey", "", "95%", "0,95", "1e-999"})
-  void badRecallIsRefused(String text) {
-    assertThatThrownBy(() -> Recall.parse(text)).hasMessageContaining("(0, 1], or 'same-key'");
   }
 }
