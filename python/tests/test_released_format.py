@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.table import StaticTable
 
 import tensorberg
@@ -27,3 +28,11 @@ def test_version_one_is_read_and_hashed_alike(monkeypatch, tmp_path, catalog):
         keys = [rows[column].combine_chunks().flatten()[4] for rows in (stored, copy.scan().to_arrow().sort_by("id"))]
         assert keys[0].to_pylist() == keys[1].to_pylist()
         assert keys[0].null_count == 1
+
+
+def test_a_bucket_field_is_known_by_its_source(catalog):
+    table = tensorberg.create_table(catalog, "default.dotted", {"emb": "tensor(dim=2)"}, buckets={"emb": 3})
+    dotted = PartitionSpec(table.spec().fields[0].model_copy(update={"name": "emb.bucket"}))
+    table = catalog.create_table("default.released_name", table.schema(), partition_spec=dotted)
+    tensorberg.append(table, {"emb": np.random.default_rng(0).normal(size=(50, 2))})
+    assert sorted(task.file.partition[0] for task in table.scan().plan_files()) == [0, 1, 2]

@@ -13,8 +13,11 @@ import pyarrow.parquet as pq
 from cachetools import LRUCache
 from pyiceberg.io import FileIO, InputStream
 from pyiceberg.io.pyarrow import pyarrow_to_schema
+from pyiceberg.manifest import DataFile
+from pyiceberg.partitioning import PartitionSpec
 from pyiceberg.schema import Schema
 from pyiceberg.table.metadata import TableMetadata
+from pyiceberg.transforms import IdentityTransform
 
 from tensorberg._read.parquet import ParquetReader, exactly
 from tensorberg._read.projection import Projection, leaves, needed_leaves
@@ -34,6 +37,15 @@ class FileRef:
     format: str
     rows: int
     partition: Mapping[int, Any]
+
+    @classmethod
+    def of(cls, file: DataFile, spec: PartitionSpec) -> "FileRef":
+        identities = {
+            part.source_id: file.partition[position]
+            for position, part in enumerate(spec.fields)
+            if isinstance(part.transform, IdentityTransform) and file.partition[position] is not None
+        }
+        return cls(file.file_path, file.file_format.name, file.record_count, identities)
 
     @property
     def is_remote(self) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 from pyiceberg.expressions import AlwaysTrue, BooleanExpression, parser
 from pyiceberg.manifest import DataFile
 from pyiceberg.table import FileScanTask, Table
-from pyiceberg.transforms import IdentityTransform
 
 from tensorberg._read.files import FileRef, Files
 from tensorberg._read.planner import FileScan
@@ -96,13 +95,8 @@ class Source:
     def _task(self, task: FileScanTask) -> Task:
         spec = self.metadata.specs()[task.file.spec_id]
         values: list[Any] = [task.file.partition[i] for i in range(len(spec.fields))]
-        identities = {
-            part.source_id: value
-            for part, value in zip(spec.fields, values, strict=True)
-            if isinstance(part.transform, IdentityTransform) and value is not None
-        }
         return Task(
-            FileRef(task.file.file_path, task.file.file_format.name, task.file.record_count, identities),
+            FileRef.of(task.file, spec),
             stratum=repr((spec.spec_id, values)),
             deletes=tuple(sorted(task.delete_files, key=lambda delete: delete.file_path)),
             filtered=task.residual != AlwaysTrue(),

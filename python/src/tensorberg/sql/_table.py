@@ -15,7 +15,7 @@ from pyiceberg.manifest import DataFile, ManifestContent
 from pyiceberg.table import FileScanTask, Table, TableProperties
 from pyiceberg.table.refs import SnapshotRefType
 from pyiceberg.table.snapshots import Snapshot
-from pyiceberg.transforms import IdentityTransform, VoidTransform
+from pyiceberg.transforms import VoidTransform
 
 from tensorberg._read.files import FileRef, Files
 from tensorberg.sql._cache import Cache
@@ -129,14 +129,7 @@ class PinnedTable:
         return Manifests(self._table.io, self._metadata, self.snapshot, self.cache).plan(expression)
 
     def _file(self, task: FileScanTask) -> File:
-        entry = task.file
-        identities = {
-            part.source_id: entry.partition[position]
-            for position, part in enumerate(self._specs[entry.spec_id].fields)
-            if isinstance(part.transform, IdentityTransform) and entry.partition[position] is not None
-        }
-        ref = FileRef(entry.file_path, entry.file_format.name, entry.record_count, identities)
-        return File(ref, entry, tuple(task.delete_files))
+        return File(FileRef.of(task.file, self._specs[task.file.spec_id]), task.file, tuple(task.delete_files))
 
     def _total(self, name: str) -> int:
         """One of the snapshot's totals. Its summary need not have them, but its manifests do."""

@@ -12,8 +12,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tensorberg.spark.jobs.FileRewrite;
 import io.tensorberg.spark.jobs.History;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
@@ -84,6 +88,9 @@ class CheckTest {
     // By the rules of version 1, the file's norms would rule it out.
     assertFails(
         "SELECT id FROM later WHERE tensor_distance(emb, array(1)) < 1", "format version 2");
+    assertFails(
+        "SELECT 1 FROM later a, later b WHERE tensor_distance(a.emb, b.emb) < 1",
+        "format version 2");
     Lake.Outcome checked = check("later");
     assertThat(checked.err()).contains("format version 2");
     assertThat(checked.out()).doesNotContain("malformed");
@@ -96,9 +103,9 @@ class CheckTest {
   }
 
   @Test
-  void aRepairGivesWayToAnEqualityDeleteThatItHasNotSeen() {
-    sql(
-        "CREATE TABLE raced (id int, emb tensor(dim=1)) USING iceberg PARTITIONED BY (bucket(2, emb))");
+  void aRepairGivesWayToAnEqualityDeleteThatItHasNotSeen() throws IOException {
+    sql("CREATE TABLE raced (id int, emb tensor(dim=1)) USING iceberg");
+    sql("ALTER TABLE raced ADD PARTITION FIELD bucket(2, emb)");
     other.sql("INSERT INTO raced SELECT id, " + unkeyed(1, "array(id)") + " FROM range(3)");
     Table before = History.require(other, "raced", "A test").table();
     Set<String> files = Set.copyOf(rows("SELECT _file FROM raced"));
@@ -106,6 +113,10 @@ class CheckTest {
 
     assertThatThrownBy(() -> FileRewrite.run(spark(), before, files))
         .hasMessageContaining("found new delete");
+    try (Stream<Path> left = Files.walk(Lake.FOLDER.resolve("warehouse/default/raced/data"))) {
+      assertThat(left.filter(path -> path.toString().endsWith(".parquet")))
+          .hasSize(files.size() + 1);
+    }
     assertThat(check("raced --repair").status()).isZero();
     assertThat(rows("SELECT id FROM raced")).containsExactly("0", "2");
   }

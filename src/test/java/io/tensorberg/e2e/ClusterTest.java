@@ -85,7 +85,7 @@ class ClusterTest {
             }
           }
         };
-    FaultsTest.await(() -> spark().sparkContext().getExecutorIds().size() == 2);
+    Lake.await(() -> spark().sparkContext().getExecutorIds().size() == 2);
     spark().sparkContext().addSparkListener(killer);
     assertThat(rows(JOIN.formatted("FULL"))).isEqualTo(EXPECTED.get(JOIN.formatted("FULL")));
     assertThat(failed.get()).isPositive();

@@ -9,6 +9,7 @@ import static io.tensorberg.e2e.Lake.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.SortField;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -123,10 +124,12 @@ class EvolutionTest {
     assertThat(plan(before)).contains("files=0/1");
   }
 
-  @Test
-  void aDynamicOverwriteWaitsUntilAllRowsHaveOneBucketCount() throws Exception {
+  @ParameterizedTest
+  @ValueSource(strings = {"truncate(16)", "counts"})
+  void aDynamicOverwriteWaitsUntilAllRowsHaveOneBucketCount(String metrics) throws Exception {
     sql(
-        "CREATE TABLE recounted USING iceberg PARTITIONED BY (bucket(3, emb)) AS SELECT id, CAST(array(id, 1) AS tensor(dim=2)) AS emb FROM range(90)");
+        "CREATE OR REPLACE TABLE recounted USING iceberg PARTITIONED BY (bucket(3, emb)) TBLPROPERTIES ('write.metadata.metrics.default'='%s') AS SELECT id, CAST(array(id, 1) AS tensor(dim=2)) AS emb FROM range(90)",
+        metrics);
     sql("ALTER TABLE recounted REPLACE PARTITION FIELD bucket(3, emb) WITH bucket(8, emb)");
     String part = "SELECT * FROM recounted WHERE emb.bucket = 1";
     assertThatThrownBy(() -> sql(part).writeTo("recounted").overwritePartitions())
@@ -134,6 +137,20 @@ class EvolutionTest {
     Lake.job("check", "--table", "recounted", "--repair");
     sql(part).writeTo("recounted").overwritePartitions();
     assertThat(rows("SELECT count(*), count(DISTINCT id) FROM recounted")).containsExactly("90 90");
+  }
+
+  @Test
+  void aNewTableHasOneSpecHoweverOftenItIsReplaced() {
+    String definition =
+        " TABLE nightly (day date, emb tensor(dim=2)) USING iceberg PARTITIONED BY (bucket(2, emb), month(day)) TBLPROPERTIES ('format-version'=1)";
+    assertFails("REPLACE" + definition, "cannot be found");
+    sql("CREATE" + definition);
+    assertFails("CREATE" + definition, "already exists");
+    sql("REPLACE" + definition);
+    assertThat(iceberg("nightly").specs()).hasSize(1);
+    assertThat(iceberg("nightly").spec().fields())
+        .extracting(PartitionField::name)
+        .containsExactly("emb_bucket", "day_month");
   }
 
   @Test

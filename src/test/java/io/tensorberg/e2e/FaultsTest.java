@@ -9,6 +9,7 @@ import static io.tensorberg.e2e.Lake.sql;
 import static io.tensorberg.e2e.Lake.with;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.io.IOException;
@@ -18,7 +19,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.apache.spark.SparkExecutorInfo;
@@ -46,13 +46,6 @@ class FaultsTest {
         700_000);
   }
 
-  static void await(Callable<Boolean> condition) throws Exception {
-    for (int tries = 0; !condition.call(); tries++) {
-      assertThat(tries).as("tries").isLessThan(6000);
-      Thread.sleep(50);
-    }
-  }
-
   private static int runningTasks() {
     return Arrays.stream(spark().sparkContext().statusTracker().getExecutorInfos())
         .mapToInt(SparkExecutorInfo::numRunningTasks)
@@ -61,9 +54,7 @@ class FaultsTest {
 
   private static long openDataFiles() throws IOException {
     Path descriptors = Path.of("/proc/self/fd");
-    if (!Files.isDirectory(descriptors)) {
-      return 0;
-    }
+    assumeTrue(Files.isDirectory(descriptors));
     try (Stream<Path> open = Files.list(descriptors)) {
       return open.filter(link -> target(link).endsWith(".parquet")).count();
     }
@@ -89,11 +80,11 @@ class FaultsTest {
     SparkSession spark = spark();
     CompletableFuture<List<Row>> count =
         CompletableFuture.supplyAsync(() -> spark.sql("SELECT count(*)" + ENDLESS).collectAsList());
-    await(() -> runningTasks() > 0);
+    Lake.await(() -> runningTasks() > 0);
     Thread.sleep(2000);
     spark.sparkContext().cancelAllJobs();
     assertThatThrownBy(count::join).hasMessageContaining("cancelled");
-    await(() -> runningTasks() == 0);
+    Lake.await(() -> runningTasks() == 0);
     assertThat(openDataFiles()).isZero();
   }
 
@@ -118,8 +109,7 @@ class FaultsTest {
     Iterator<Row> running = with("join.minTasks=6", () -> sql(query).toLocalIterator());
     List<String> found = new ArrayList<>(List.of(running.next().mkString(" ")));
     sql("DELETE FROM busy WHERE id % 2 = 0");
-    sql(
-        "CALL system.rewrite_data_files(table => 'default.busy', options => map('rewrite-all', 'true'))");
+    Lake.compact("busy");
     running.forEachRemaining(row -> found.add(row.mkString(" ")));
     assertThat(found.stream().sorted().toList()).isEqualTo(expected);
   }
@@ -182,7 +172,7 @@ class FaultsTest {
             .start();
     try {
       File data = Lake.FOLDER.resolve("warehouse/default/interrupted/data").toFile();
-      await(() -> !writer.isAlive() || data.list().length > 8);
+      Lake.await(() -> !writer.isAlive() || data.list().length > 8);
       assertThat(writer.isAlive()).as(Files.readString(Lake.FOLDER.resolve("writer.log"))).isTrue();
     } finally {
       writer.destroyForcibly().waitFor();

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class FunctionsTest {
   @Test
-  void theTestsRunOnThePackagedJar() throws IOException {
+  void theJarHoldsOnlyOurPackages() throws IOException {
     try (ZipFile jar = new ZipFile(Lake.JAR.toFile())) {
       assertThat(jar.stream().map(ZipEntry::getName).filter(name -> name.endsWith(".class")))
           .allMatch(name -> name.startsWith("io/tensorberg/"));

@@ -42,7 +42,7 @@ class JobsTest {
     return outcome.out();
   }
 
-  private static void fail(String line, String message) {
+  private static void assertRefused(String line, String message) {
     Lake.Outcome outcome = run(line);
     assertThat(outcome.status()).isNotZero();
     assertThat(outcome.err().lines().filter(text -> !text.startsWith("[")))
@@ -78,15 +78,15 @@ class JobsTest {
     }
     sql("ALTER TABLE chain CREATE TAG before");
     points("chain", "1.2, 9.0");
-    fail(dedup.replace("0.5", "0.6") + " --since before", "--threshold 0.5");
+    assertRefused(dedup.replace("0.5", "0.6") + " --since before", "--threshold 0.5");
     succeed(dedup + " --since before --keep-by tensor_norm(emb)");
     succeed("dedup --table chain --threshold 0.5 --output chain_full --keep-by tensor_norm(emb)");
     assertThat(rows("SELECT * FROM chain_groups"))
         .isEqualTo(rows("SELECT * FROM chain_full"))
         .contains("1.7 0.0 true", "0.0 0.0 false");
-    fail(dedup + " --since before", "was made from snapshot");
+    assertRefused(dedup + " --since before", "was made from snapshot");
     sql("DELETE FROM chain WHERE id = '9.0'");
-    fail(dedup + " --since before", "changed or deleted");
+    assertRefused(dedup + " --since before", "changed or deleted");
   }
 
   @Test
@@ -140,8 +140,7 @@ class JobsTest {
     succeed(join + "pairs_before");
     long snapshot = iceberg("growing").currentSnapshot().snapshotId();
     sql("INSERT INTO growing SELECT * FROM job_source WHERE id >= 200");
-    sql(
-        "CALL system.rewrite_data_files(table => 'default.growing', options => map('rewrite-all', 'true'))");
+    Lake.compact("growing");
     succeed(join + "pairs_after");
     succeed(join + "pairs_gained --since " + snapshot);
     assertThat(rows("SELECT * FROM pairs_gained"))
@@ -169,30 +168,30 @@ class JobsTest {
   void aMistakeIsOneLine() {
     points("few", "1, 1");
     String join = "simjoin --left few --right few --threshold 1 --output ";
-    fail(join + "few --overwrite", "also an input");
+    assertRefused(join + "few --overwrite", "also an input");
     sql("CREATE VIEW few_view AS SELECT * FROM few");
-    fail("dedup --table few_view --threshold 1 --output few --overwrite", "also an input");
-    fail(join + "o --recall 2", "Invalid recall");
-    fail(join + "o --metric l2", "euclidean, cosine, jaccard");
-    fail(join + "o --id key", "no column key");
-    fail(join + "o --column id", "not a tensor");
-    fail(join + "o --since never", "snapshot or tag never");
-    fail(join + "o;DROP", "Syntax error");
-    fail(join.replace("few", "absent") + "o", "cannot be found");
-    fail(join.replace(" 1 ", " NaN ") + "o", "not a number");
-    fail("search --data few --queries few -k 100001 --output o", "between 1 and 100000");
-    fail("dedup --table few --threshold 1 --output o", "must be unique");
+    assertRefused("dedup --table few_view --threshold 1 --output few --overwrite", "also an input");
+    assertRefused(join + "o --recall 2", "Invalid recall");
+    assertRefused(join + "o --metric l2", "euclidean, cosine, jaccard");
+    assertRefused(join + "o --id key", "no column key");
+    assertRefused(join + "o --column id", "not a tensor");
+    assertRefused(join + "o --since never", "snapshot or tag never");
+    assertRefused(join + "o;DROP", "Syntax error");
+    assertRefused(join.replace("few", "absent") + "o", "cannot be found");
+    assertRefused(join.replace(" 1 ", " NaN ") + "o", "not a number");
+    assertRefused("search --data few --queries few -k 100001 --output o", "between 1 and 100000");
+    assertRefused("dedup --table few --threshold 1 --output o", "must be unique");
     sql("CREATE TABLE angles (id int, emb tensor(dim=1, hash_func=simhash)) USING iceberg");
-    fail("search --data few --queries angles -k 1 --output o", "--metric");
+    assertRefused("search --data few --queries angles -k 1 --output o", "--metric");
     assertThat(spark().catalog().tableExists("o")).isFalse();
     sql(
         "CREATE TABLE spark_catalog.default.few_files USING parquet AS SELECT 1 AS id, array(1F) AS v");
-    fail(
+    assertRefused(
         "dedup --table spark_catalog.default.few_files --threshold 1 --output spark_catalog.default.few_files --overwrite",
         "only an Iceberg table");
     assertThat(succeed("--version")).matches("Tensorberg \\d+\\.\\d+\\.\\d+\\s+");
     succeed(join + "taken");
-    fail(join + "taken", "--overwrite");
+    assertRefused(join + "taken", "--overwrite");
     assertThat(succeed("dedup --help")).contains("--keep-by");
   }
 
@@ -204,11 +203,11 @@ class JobsTest {
       Path file = Files.writeString(folder.resolve("q.sql"), script, charset);
       assertThat(Lake.job("sql", "-f", file.toString()).out()).contains("|a;é", "|42", "|7");
     }
-    fail(
+    assertRefused(
         "sql -f " + Files.writeString(folder.resolve("q.sql"), script, StandardCharsets.ISO_8859_1),
         "not UTF-8");
-    fail("sql -f " + folder, "Cannot read");
-    fail(
+    assertRefused("sql -f " + folder, "Cannot read");
+    assertRefused(
         "sql -f " + Files.writeString(folder.resolve("q.sql"), "SELECT 1;\n\n/* old\nSELECT 2;"),
         "at line 3");
   }
@@ -225,13 +224,12 @@ class JobsTest {
         "simjoin --left since_left --right since_right --threshold 0.5 --output since_pairs --overwrite --since ";
     assertThat(succeed(join + snapshot)).contains("Wrote 1 pairs");
     points("since_right", "1.3");
-    fail(join + snapshot, "since_right may also have grown");
+    assertRefused(join + snapshot, "since_right may also have grown");
     succeed(join + "done");
     sql("ALTER TABLE since_right DROP TAG done");
-    sql(
-        "CALL system.rewrite_data_files(table => 'default.since_right', options => map('rewrite-all', 'true'))");
+    Lake.compact("since_right");
     iceberg("since_right").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
-    fail(join + snapshot, "since_right may also have grown");
+    assertRefused(join + snapshot, "since_right may also have grown");
     assertThat(rows("SELECT left_id, right_id FROM since_pairs"))
         .containsExactly("1.1 1.3", "1.2 1", "1.2 1.3");
   }
@@ -245,7 +243,7 @@ class JobsTest {
         .contains("20 to keep and 20 duplicates");
     assertThat(succeed("tune --table tag_arrays --threshold 0.5"))
         .contains("about 20 pairs", "Recommended: v tensor(dim=2");
-    fail("check --table tag_arrays", "has no tensor column");
-    fail("tune --table tag_arrays --threshold -1", "must be >= 0");
+    assertRefused("check --table tag_arrays", "has no tensor column");
+    assertRefused("tune --table tag_arrays --threshold -1", "must be >= 0");
   }
 }

@@ -135,10 +135,10 @@ class JoinCasesTest {
       assertThat(rows(result)).isEqualTo(expected);
     }
     assertThat(rows(join + "NULL")).isEmpty();
-    String mean =
+    String widest =
         "SELECT a.c, max(tensor_distance(a.emb, b.emb)) FROM a, b WHERE tensor_distance(a.emb, b.emb) < 1.2 GROUP BY 1";
-    assertJoinAgrees(mean);
-    assertThat(plan(sql(mean))).doesNotContain("tensor_distance(emb#");
+    assertJoinAgrees(widest);
+    assertThat(plan(sql(widest))).doesNotContain("tensor_distance(emb#");
   }
 
   @ParameterizedTest
@@ -294,7 +294,7 @@ class JoinCasesTest {
 
       String merge =
           "MERGE INTO changed t USING a s ON tensor_distance(t.emb, s.emb) <= 0 AND t.id = s.id WHEN MATCHED THEN UPDATE SET c = -1 WHEN NOT MATCHED THEN INSERT *";
-      assertThat((String) value("EXPLAIN " + merge)).contains("TensorSortMergeJoin");
+      assertThat(Lake.explain(merge)).contains("TensorSortMergeJoin");
       sql(merge);
       assertThat(rows("SELECT count(*), count_if(c = -1) FROM changed"))
           .containsExactly("300 " + kept.size());
@@ -331,9 +331,8 @@ class JoinCasesTest {
     String query =
         "SELECT a.id, b.id FROM a JOIN b ON a.c = b.c AND tensor_distance(a.emb, b.emb) < 1.2";
     assertThat(plan(sql(query))).doesNotContain("Exchange");
-    assertThat(with("join.taskMemory=3k", () -> plan(sql(query))))
-        .contains("exchanged by their equality keys");
-    assertThat(with("join.taskMemory=3k join.split=false", () -> assertJoinAgrees(query)))
-        .isNotEmpty();
+    String settings = "join.taskMemory=3k join.split=false";
+    assertThat(with(settings, () -> plan(sql(query)))).contains("exchanged by their equality keys");
+    assertThat(with(settings, () -> assertJoinAgrees(query))).isNotEmpty();
   }
 }

@@ -19,6 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.spark.SparkSessionCatalog;
@@ -165,13 +166,30 @@ final class Lake {
         .hasMessageContainingAll(messages);
   }
 
+  static void await(Callable<Boolean> condition) throws Exception {
+    for (int tries = 0; !condition.call(); tries++) {
+      assertThat(tries).as("tries").isLessThan(6000);
+      Thread.sleep(50);
+    }
+  }
+
+  static String explain(String statement) {
+    return (String) value("EXPLAIN " + statement);
+  }
+
+  static void compact(String table) {
+    sql(
+        "CALL system.rewrite_data_files(table => 'default.%s', options => map('rewrite-all', 'true'))",
+        table);
+  }
+
   static Table iceberg(String name) {
     return History.require(spark(), name, "A test").table();
   }
 
   /**
    * Makes a view of seeded rows around some centres, with an id, a small number c, and an array v
-   * that is now and then NULL or mostly zeros.
+   * that is now and then NULL. Unless the centres are over 10 apart, some rows are mostly zeros.
    */
   static void clusters(String view, int count, int dim, int centres, double apart, long seed) {
     Random random = new Random(seed);
@@ -183,11 +201,8 @@ final class Lake {
       float[] v = new float[dim];
       for (int k = 0; k < dim; k++) {
         double value = apart * centre.nextGaussian() + random.nextGaussian() / Math.sqrt(dim);
-        v[k] =
-            centre.nextInt(sparse ? 4 : 1) == 0 && random.nextInt(12 * dim) > 11
-                ? (float) value
-                : 0;
-        v[k] = apart > 10 ? (float) value : v[k];
+        boolean kept = centre.nextInt(sparse ? 4 : 1) == 0 && random.nextInt(12 * dim) > 11;
+        v[k] = kept || apart > 10 ? (float) value : 0;
       }
       Integer c = random.nextInt(20) == 0 ? null : random.nextInt(4);
       rows.add(RowFactory.create(id, c, random.nextInt(40) == 0 ? null : v));

@@ -43,6 +43,7 @@ class LifecycleTest {
   private int nextId;
   private String properties;
   private boolean dated;
+  private boolean hasRowIds;
   private final Set<Integer> unkeyed = new HashSet<>();
 
   @ParameterizedTest
@@ -53,6 +54,7 @@ class LifecycleTest {
     properties =
         "TBLPROPERTIES ('format-version'=%d, 'write.delete.mode'='%2$s', 'write.update.mode'='%2$s', 'write.merge.mode'='%2$s')"
             .formatted(version, mode);
+    hasRowIds = version == 3;
     dated = (version == 2) == mode.equals("merge-on-read");
     sql(
         "CREATE TABLE %s (id int, day date, emb tensor(dim=3, bucket_width=2)) USING iceberg %s",
@@ -259,8 +261,7 @@ class LifecycleTest {
     insertWithoutJar();
     delete();
     deleteByEquality();
-    String lineage =
-        "SELECT id, %s FROM %s".formatted(table.contains("3") ? "_row_id" : "day", table);
+    String lineage = "SELECT id, %s FROM %s".formatted(hasRowIds ? "_row_id" : "day", table);
     List<String> before = rows(lineage);
     assertThat(Lake.job("check", "--table", table, "--repair").toString()).contains("all sound");
     assertThat(rows(lineage)).isEqualTo(before);

@@ -17,12 +17,9 @@ final class OtherWriters {
 
   /** A dense tensor with no index, as SQL. */
   static String unkeyed(int size, String values) {
-    return unkeyed(size, values, "NULL");
-  }
 
-  static String unkeyed(int size, String values, String version) {
-    return "named_struct('type', 1, 'size', %d, 'indices', NULL, 'values', %s, 'key', NULL, 'bucket', NULL, 'norm', NULL, 'version', %s, 'hash_id', NULL, 'num_buckets', NULL)"
-        .formatted(size, values, version);
+    return "named_struct('type', 1, 'size', %d, 'indices', NULL, 'values', %s, 'key', NULL, 'bucket', NULL, 'norm', NULL, 'version', NULL, 'hash_id', NULL, 'num_buckets', NULL)"
+        .formatted(size, values);
   }
 
   /** Commits an equality delete, under the table's first spec, which must have no fields. */

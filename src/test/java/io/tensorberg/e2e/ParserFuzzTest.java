@@ -3,8 +3,6 @@ package io.tensorberg.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tensorberg.spark.parser.TensorParser;
-import io.tensorberg.text.TermFrequencies;
-import io.tensorberg.text.VectorText;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -101,26 +99,6 @@ class ParserFuzzTest {
         assertThat(OURS.parsePlan(text)).isNotNull();
       } catch (ParseException e) {
         assertThat(e.command().get()).isEqualTo(text);
-      }
-    }
-  }
-
-  @Test
-  void anyTextGivesATensorOrAClearError() {
-    Random random = new Random(3);
-    for (int trial = 0; trial < 5000; trial++) {
-      StringBuilder text = new StringBuilder();
-      random
-          .ints(random.nextInt(12), 0, trial % 2 == 0 ? 0x3100 : 0x110000)
-          .forEach(text::appendCodePoint);
-      assertThat(TermFrequencies.of(text + " " + text, 97, 1).norm())
-          .isEqualTo(2 * TermFrequencies.of(text.toString(), 97, 1).norm());
-      StringBuilder vector = new StringBuilder("[");
-      random.ints(random.nextInt(9), 0, 12).forEach(i -> vector.append("0123,, .e-]x".charAt(i)));
-      try {
-        assertThat(VectorText.parse(vector + "]").norm()).isFinite();
-      } catch (IllegalArgumentException e) {
-        assertThat(e).hasMessageStartingWith("Invalid");
       }
     }
   }

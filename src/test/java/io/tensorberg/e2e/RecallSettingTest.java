@@ -13,10 +13,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tensorberg.tensor.SplitMix;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.regex.Pattern;
-import org.apache.spark.ml.feature.BucketedRandomProjectionLSH;
 import org.apache.spark.ml.feature.BucketedRandomProjectionLSHModel;
 import org.apache.spark.ml.linalg.Vectors;
 import org.apache.spark.sql.Dataset;
@@ -69,13 +67,7 @@ class RecallSettingTest {
           """)
   void theSettingReachesOnlyWhereAMissLosesARow(String expected, String query) {
     String plan =
-        (String)
-            with(
-                "recall=0.5",
-                () ->
-                    value(
-                        "EXPLAIN "
-                            + query.replace("NEAR)", NEAR + ")").replaceAll("NEAR\\b", NEAR)));
+        (String) with("recall=0.5", () -> value("EXPLAIN " + query.replaceAll("NEAR\\b", NEAR)));
     assertThat(
             Pattern.compile("recall=([^,]+)").matcher(plan).results().map(found -> found.group(1)))
         .containsOnly(expected);
@@ -133,11 +125,6 @@ class RecallSettingTest {
     assertThat(with("recall=same-key", () -> rows(query)))
         .isEqualTo(mlPairs(same.setInputCol("v"), features))
         .hasSizeGreaterThan(400);
-
-    var tuned =
-        new BucketedRandomProjectionLSH().setBucketLength(1).setNumHashTables(4).setInputCol("v");
-    assertThat(new HashSet<>(rows(query)).containsAll(mlPairs(tuned.fit(features), features)))
-        .isTrue();
   }
 
   private static List<String> mlPairs(

@@ -124,8 +124,7 @@ class WritesTest {
   void anInsertHashesEachRowOnce() {
     sql(
         "CREATE TABLE once (id long, emb tensor(dim=2)) USING iceberg PARTITIONED BY (bucket(2, emb))");
-    assertThat(
-            (String) value("EXPLAIN INSERT INTO once SELECT id, array(id, 1) AS v FROM range(9)"))
+    assertThat(Lake.explain("INSERT INTO once SELECT id, array(id, 1) AS v FROM range(9)"))
         .containsOnlyOnce("index_tensor");
     sql(
         "INSERT INTO once SELECT id, named_struct('type', t.type, 'size', t.size, 'indices', t.indices, 'values', t.values, 'key', 7L, 'bucket', t.bucket, 'norm', t.norm, 'version', t.version, 'hash_id', t.hash_id, 'num_buckets', t.num_buckets) FROM (SELECT id, CAST(array(id, 1) AS tensor(dim=2)) AS t FROM range(9))");

@@ -1,10 +1,10 @@
 package io.tensorberg.join;
 
-import io.tensorberg.tensor.Storage;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Storage;
 import io.tensorberg.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.List;
@@ -146,8 +146,10 @@ class ExactJoinTest {
       join.sweep(Block.of(rows.left), Block.of(block), found).finish(() -> {});
     }
     List<Tensor> data = Rows.compact(rows.right);
-for (int i = 0; i < rows.left.size(); i++) { Tensor query = Storage.AUTO.apply(rows.left.get(i));
-      assertThat(found.of(i)).allMatch(n -> measure.applyAsDouble(query, n.row()) == n.distance())
+    for (int i = 0; i < rows.left.size(); i++) {
+      Tensor query = Storage.AUTO.apply(rows.left.get(i));
+      assertThat(found.of(i))
+          .allMatch(n -> measure.applyAsDouble(query, n.row()) == n.distance())
           .hasSizeLessThanOrEqualTo((int) found.candidates());
       DoubleStream all = data.stream().mapToDouble(row -> measure.applyAsDouble(query, row));
       assertThat(found.of(i).stream().mapToDouble(Neighbours.Neighbour::distance).toArray())

@@ -1,7 +1,7 @@
 package io.tensorberg.join;
 
-import io.tensorberg.tensor.Storage;
 import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Storage;
 import io.tensorberg.tensor.Tensor;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -74,9 +74,12 @@ final class Rows {
   }
 
   /** The smaller form of each row, which has the same distances and gives them sooner. */
-static List<Tensor> compact(List<Tensor> rows) { return rows.stream().map(Storage.AUTO::apply).toList(); }
+  static List<Tensor> compact(List<Tensor> rows) {
+    return rows.stream().map(Storage.AUTO::apply).toList();
+  }
 
-static List<Pair> bruteForce( List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
+  static List<Pair> bruteForce(
+      List<Tensor> left, List<Tensor> right, boolean self, Metric metric, double radius) {
     List<Pair> pairs = new ArrayList<>();
     for (int i = 0; i < left.size(); i++) {
       for (int j = self ? i : 0; j < right.size(); j++) {

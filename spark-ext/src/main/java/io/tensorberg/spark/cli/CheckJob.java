@@ -47,7 +47,7 @@ final class CheckJob extends Job {
     }
     List<IndexAudit> audits = audit(spark, chosen);
     Set<String> files = IndexAudit.repairable(audits, List.of());
-    if (repair && !files.isEmpty()) {
+    if (!files.isEmpty()) {
       List<StructField> others = all.stream().filter(field -> !chosen.contains(field)).toList();
       files = IndexAudit.repairable(audits, audit(spark, others));
     }

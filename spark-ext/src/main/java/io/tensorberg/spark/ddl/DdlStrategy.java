@@ -51,7 +51,7 @@ public final class DdlStrategy extends SparkStrategy {
       // Our parser accepts these even where Iceberg's extension is not loaded.
       return new ExtendedDataSourceV2Strategy(spark).apply(plan);
     }
-    Safeguards.check(plan);
+    Safeguards.check(spark, plan);
     LogicalPlan adapted = adapt(plan);
     return adapted == null ? Scala.seqOf() : new DataSourceV2Strategy(spark).apply(adapted);
   }

@@ -1,13 +1,20 @@
 package io.tensorberg.spark.ddl;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.tensorberg.spark.type.TensorColumn;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.PartitionSpecParser;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.UpdatePartitionSpec;
-import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.spark.Spark3Util;
-import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.iceberg.types.Types;
 
 /**
  * A tensor's bucket as a field of Iceberg's partition spec.
@@ -39,31 +46,39 @@ final class PartitionFields {
         .findFirst();
   }
 
-  /** {@code emb_bucket}, with the source's id after it if a column or another field has that. */
+  /** The name for a column's new field in a table. */
   static String nameFor(Table table, String column) {
-    int id = table.schema().findField(bucketOf(column)).fieldId();
+    return nameFor(table.schema(), table.specs().values(), column);
+  }
+
+  /** {@code emb_bucket}, with the source's id after it if a column or another field has that. */
+  private static String nameFor(Schema schema, Collection<PartitionSpec> specs, String column) {
+    int id = schema.findField(bucketOf(column)).fieldId();
     String name = column + "_" + TensorColumn.BUCKET;
     boolean taken =
-        table.schema().caseInsensitiveFindField(name) != null
-            || table.specs().values().stream()
+        schema.caseInsensitiveFindField(name) != null
+            || specs.stream()
                 .flatMap(spec -> spec.fields().stream())
                 .anyMatch(field -> field.name().equals(name) && field.sourceId() != id);
     return taken ? name + "_" + id : name;
   }
 
-  /** Partitions a new table. The bucket of a tensor column is given as an identity transform. */
-  static void addAll(Table table, Transform[] partitions) {
-    UpdatePartitionSpec spec = table.updateSpec();
-    for (PartitionField field : Spark3Util.toPartitionSpec(table.schema(), partitions).fields()) {
-      String source = table.schema().findColumnName(field.sourceId());
-      String name =
-          table.schema().columns().stream()
-              .filter(column -> field.name().equals(bucketOf(column.name())))
-              .findFirst()
-              .map(column -> nameFor(table, column.name()))
-              .orElse(field.name());
-      spec.addField(name, Expressions.transform(source, field.transform()));
+  /** A new table's spec, with our names for the buckets of its tensor columns. */
+  static PartitionSpec named(PartitionSpec spec) {
+    Schema schema = spec.schema();
+    try {
+      // Of the public ways to make a spec, only this takes a field with any transform.
+      JsonNode json = new ObjectMapper().readTree(PartitionSpecParser.toJson(spec));
+      for (JsonNode field : json.get("fields")) {
+        for (Types.NestedField column : schema.columns()) {
+          if (field.get("name").asText().equals(bucketOf(column.name()))) {
+            ((ObjectNode) field).put("name", nameFor(schema, List.of(spec), column.name()));
+          }
+        }
+      }
+      return PartitionSpecParser.fromJson(schema, json.toString());
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
     }
-    spec.commit();
   }
 }

@@ -1,30 +1,23 @@
 package io.tensorberg.spark.ddl;
 
 import io.tensorberg.spark.catalyst.Refusals;
-import io.tensorberg.spark.type.TensorColumn;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.spark.Spark3Util;
 import org.apache.iceberg.spark.source.SparkTable;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
-import org.apache.spark.sql.catalyst.util.QuotingUtils;
-import org.apache.spark.sql.connector.catalog.Column;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
 import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableInfo;
-import org.apache.spark.sql.connector.expressions.Expressions;
-import org.apache.spark.sql.connector.expressions.Transform;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /**
@@ -42,72 +35,22 @@ final class StatementCatalog implements StagingTableCatalog {
     this.alteration = alteration;
   }
 
-  private interface Staging {
-    StagedTable stage(TableInfo info) throws AnalysisException;
-  }
-
-  private static StagedTable stage(TableInfo info, Staging staging) {
-    Column[] columns = info.columns().clone();
-    Transform[] partitions = info.partitions().clone();
-    String sortedBy = null;
-    for (int c = columns.length - 1; c >= 0; c--) {
-      Column column = columns[c];
-      TensorColumn declared = TensorColumn.of(column.dataType()).orElse(null);
-      int buckets = 0;
-      for (int p = 0; p < partitions.length; p++) {
-        Bucketing bucketing = Bucketing.of(partitions[p]).orElse(null);
-        if (bucketing != null && bucketing.isOver(column.name(), column.dataType())) {
-          buckets = bucketing.count();
-          partitions[p] =
-              Expressions.identity(
-                  PartitionFields.bucketOf(QuotingUtils.quoteIdentifier(column.name())));
-        }
-      }
-      if (declared != null) {
-        StructType struct = new TensorColumn(declared.type(), Math.max(1, buckets)).struct();
-        columns[c] =
-            Column.create(column.name(), struct, column.nullable(), column.comment(), null);
-        // The first bucketed column gives the order, or if there is none the first tensor column.
-        boolean preferred = buckets > 0 || Arrays.equals(partitions, info.partitions());
-        sortedBy = preferred ? column.name() : sortedBy;
-      }
-    }
-
-    try {
-      StagedTable staged =
-          staging.stage(
-              new TableInfo.Builder()
-                  .withColumns(columns)
-                  .withProperties(info.properties())
-                  .withConstraints(info.constraints())
-                  .build());
-      Table table = ((SparkTable) staged).table();
-      if (partitions.length > 0) {
-        PartitionFields.addAll(table, partitions);
-      }
-      if (sortedBy != null) {
-        SortOrders.sortByKey(table, sortedBy);
-      }
-      WriteDefaults.apply(table, info.properties().keySet());
-      return staged;
-    } catch (AnalysisException e) {
-      throw Refusals.sneak(e);
-    }
-  }
-
   @Override
   public StagedTable stageCreate(Identifier name, TableInfo info) {
-    return stage(info, changed -> catalog.stageCreate(name, changed));
+    return new NewTable(catalog, name, info)
+        .stage(catalog::stageCreate, Catalog.TableBuilder::createTransaction);
   }
 
   @Override
   public StagedTable stageReplace(Identifier name, TableInfo info) {
-    return stage(info, changed -> catalog.stageReplace(name, changed));
+    return new NewTable(catalog, name, info)
+        .stage(catalog::stageReplace, Catalog.TableBuilder::replaceTransaction);
   }
 
   @Override
   public StagedTable stageCreateOrReplace(Identifier name, TableInfo info) {
-    return stage(info, changed -> catalog.stageCreateOrReplace(name, changed));
+    return new NewTable(catalog, name, info)
+        .stage(catalog::stageCreateOrReplace, Catalog.TableBuilder::createOrReplaceTransaction);
   }
 
   @Override

@@ -6,6 +6,7 @@ import static org.apache.iceberg.TableProperties.WRITE_DISTRIBUTION_MODE;
 
 import java.util.Map;
 import java.util.Set;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.UpdateProperties;
 
@@ -17,9 +18,7 @@ final class WriteDefaults {
           PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(8 << 20),
           // Parquet tries a dictionary anew in each row group, which most embeddings only overflow.
           // This holds every 16-bit value, and is given up sooner than the default.
-          PARQUET_DICT_SIZE_BYTES, Integer.toString(256 << 10),
-          // A sorted table would default to 'range', which evaluates each write's query twice.
-          WRITE_DISTRIBUTION_MODE, "none");
+          PARQUET_DICT_SIZE_BYTES, Integer.toString(256 << 10));
 
   private WriteDefaults() {}
 
@@ -28,8 +27,15 @@ final class WriteDefaults {
     UpdateProperties update = table.updateProperties();
     DEFAULTS.forEach(
         (name, value) -> update.set(name, table.properties().getOrDefault(name, value)));
+    // A sorted table would default to 'range', which evaluates each write's query twice.
+    if (!table.properties().containsKey(WRITE_DISTRIBUTION_MODE)) {
+      update.set(WRITE_DISTRIBUTION_MODE, table.spec().isPartitioned() ? "hash" : "none");
+    }
     update.commit();
-    if (table.spec().isPartitioned() && !given.contains(WRITE_DISTRIBUTION_MODE)) {
+    boolean gainedPartitions =
+        table.spec().isPartitioned()
+            && table.specs().values().stream().anyMatch(PartitionSpec::isUnpartitioned);
+    if (gainedPartitions && !given.contains(WRITE_DISTRIBUTION_MODE)) {
       distribute(table);
     }
   }

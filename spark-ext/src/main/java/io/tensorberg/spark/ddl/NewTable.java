@@ -1,0 +1,123 @@
+package io.tensorberg.spark.ddl;
+
+import io.tensorberg.spark.catalyst.Refusals;
+import io.tensorberg.spark.type.TensorColumn;
+import java.util.Arrays;
+import java.util.function.Function;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.spark.PathIdentifier;
+import org.apache.iceberg.spark.Spark3Util;
+import org.apache.iceberg.spark.SparkSchemaUtil;
+import org.apache.iceberg.spark.source.HasIcebergCatalog;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.iceberg.spark.source.StagedSparkTable;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.TableAlreadyExistsException;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.StagedTable;
+import org.apache.spark.sql.connector.catalog.StagingTableCatalog;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.TableInfo;
+import org.apache.spark.sql.connector.expressions.Expressions;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** A vector table as CREATE or REPLACE declares it, put in the terms that Iceberg stores. */
+final class NewTable {
+  private final StagingTableCatalog catalog;
+  private final Identifier name;
+  private final TableInfo stored;
+  private final boolean bucketed;
+  private @Nullable String sortedBy;
+
+  /** One way to begin a table, through Spark's interface to a catalog. */
+  interface Staging {
+    StagedTable stage(Identifier name, TableInfo info) throws AnalysisException;
+  }
+
+  NewTable(StagingTableCatalog catalog, Identifier name, TableInfo info) {
+    this.catalog = catalog;
+    this.name = name;
+    Column[] columns = info.columns().clone();
+    Transform[] partitions = info.partitions().clone();
+
+    for (int c = columns.length - 1; c >= 0; c--) {
+      Column column = columns[c];
+      TensorColumn declared = TensorColumn.of(column.dataType()).orElse(null);
+      int buckets = 0;
+      for (int p = 0; p < partitions.length; p++) {
+        Bucketing bucketing = Bucketing.of(partitions[p]).orElse(null);
+        if (bucketing != null && bucketing.isOver(column.name(), column.dataType())) {
+          buckets = bucketing.count();
+          partitions[p] =
+              Expressions.identity(
+                  PartitionFields.bucketOf(QuotingUtils.quoteIdentifier(column.name())));
+        }
+      }
+      if (declared != null) {
+        StructType struct = new TensorColumn(declared.type(), Math.max(1, buckets)).struct();
+        columns[c] =
+            Column.create(column.name(), struct, column.nullable(), column.comment(), null);
+        // The first bucketed column gives the order, or if there is none the first tensor column.
+        boolean preferred = buckets > 0 || Arrays.equals(partitions, info.partitions());
+        sortedBy = preferred ? column.name() : sortedBy;
+      }
+    }
+
+    bucketed = !Arrays.equals(partitions, info.partitions());
+    stored =
+        new TableInfo.Builder()
+            .withColumns(columns)
+            .withPartitions(partitions)
+            .withProperties(info.properties())
+            .withConstraints(info.constraints())
+            .build();
+  }
+
+  /** Begins the table in one way, which is given for Spark's interface and for Iceberg's own. */
+  StagedTable stage(Staging spark, Function<Catalog.TableBuilder, Transaction> iceberg) {
+    try {
+      boolean direct =
+          bucketed
+              && !(name instanceof PathIdentifier)
+              && stored
+                  .properties()
+                  .getOrDefault(TableCatalog.PROP_PROVIDER, "iceberg")
+                  .equalsIgnoreCase("iceberg");
+      StagedTable staged =
+          direct ? new StagedSparkTable(iceberg.apply(builder())) : spark.stage(name, stored);
+      if (staged instanceof SparkTable table) {
+        if (sortedBy != null) {
+          SortOrders.sortByKey(table.table(), sortedBy);
+        }
+        WriteDefaults.apply(table.table(), stored.properties().keySet());
+      }
+      return staged;
+    } catch (AlreadyExistsException e) {
+      throw Refusals.sneak(new TableAlreadyExistsException(name));
+    } catch (org.apache.iceberg.exceptions.NoSuchTableException e) {
+      throw Refusals.sneak(new NoSuchTableException(name));
+    } catch (AnalysisException e) {
+      throw Refusals.sneak(e);
+    }
+  }
+
+  /** Spark's interface has no way to name a partition field. */
+  private Catalog.TableBuilder builder() {
+    Schema schema = SparkSchemaUtil.convert(stored.schema());
+    return ((HasIcebergCatalog) catalog)
+        .icebergCatalog()
+        .buildTable(Spark3Util.identifierToTableIdentifier(name), schema)
+        .withPartitionSpec(
+            PartitionFields.named(Spark3Util.toPartitionSpec(schema, stored.partitions())))
+        .withLocation(stored.properties().get(TableCatalog.PROP_LOCATION))
+        .withProperties(Spark3Util.rebuildCreateProperties(stored.properties()));
+  }
+}
