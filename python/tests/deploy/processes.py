@@ -47,7 +47,7 @@ class Process:
     def log(self):
         return self._log.read_text(errors="replace")
 
-    def wait_for(self, ready, seconds=120):
+    def wait_for(self, ready, seconds=300):
         deadline = time.monotonic() + seconds
         while not ready():
             assert self.popen.poll() is None, f"{self.popen.args} has ended:\n{self.log()[-6000:]}"

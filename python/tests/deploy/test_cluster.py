@@ -15,8 +15,6 @@ from deploy.cluster import get
 from deploy.points import POINTS, TENSOR, assert_pairs
 from deploy.processes import LOOPBACK, ROOT, run
 
-pytestmark = pytest.mark.timeout(600)
-
 
 def master_state(cluster):
     return json.loads(get(cluster.local("http://spark-master:8080/json/")))

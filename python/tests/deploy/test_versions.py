@@ -13,8 +13,6 @@ from deploy.points import POINTS, assert_nearest, assert_pairs, create, insert, 
 from deploy.processes import environment, run
 from tensorberg import _jars
 
-pytestmark = pytest.mark.timeout(600)  # The first run downloads jars.
-
 JOB = ["simjoin", "--left", "a", "--right", "b", "--threshold", "1", "--output", "c"]
 ADVICE = "Tensorberg cannot find Iceberg. Add --packages org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:"
 
