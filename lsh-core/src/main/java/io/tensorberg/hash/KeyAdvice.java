@@ -82,6 +82,7 @@ public record KeyAdvice(TensorType type, double recall, double compared) {
                                 hashes,
                                 w,
                                 current.seed(),
-                                current.storage())));
+                                current.storage(),
+                                current.sketchBits())));
   }
 }

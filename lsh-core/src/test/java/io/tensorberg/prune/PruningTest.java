@@ -29,7 +29,7 @@ class PruningTest {
     int dim = 1 + random.nextInt(3);
     double scale = Math.pow(10, random.nextInt(14) - 2);
     TensorType type =
-        new TensorType(dim, HashFamily.BRP, 1 + random.nextInt(16), 1, seed, Storage.AUTO);
+        new TensorType(dim, HashFamily.BRP, 1 + random.nextInt(16), 1, seed, Storage.AUTO, 0);
     int buckets = 1 + random.nextInt(random.nextBoolean() ? 40 : 3000);
     Tensor a = around(random, new float[dim], scale);
     Tensor b = around(random, a.values(), Math.pow(10, random.nextInt(3) - 1));

@@ -1,5 +1,7 @@
 package io.tensorberg.tensor;
 
+import java.util.Arrays;
+
 /** The values of a column's {@code hash_func}. */
 public enum HashFamily {
   BRP(Metric.EUCLIDEAN, 2, 16),
@@ -14,6 +16,13 @@ public enum HashFamily {
     this.metric = metric;
     this.defaultHashes = defaultHashes;
     this.maxHashes = maxHashes;
+  }
+
+  /** The family that a column's {@code metric} stands for. */
+  static HashFamily forMetric(String name) {
+    Metric[] indexed = Arrays.stream(values()).map(HashFamily::metric).toArray(Metric[]::new);
+    Metric metric = Checks.choice("metric", name, indexed);
+    return values()[Arrays.asList(indexed).indexOf(metric)];
   }
 
   /** The metric to which this family is sensitive, and so a column's default. */

@@ -13,12 +13,27 @@ import java.util.regex.Pattern;
  * The parameters of a tensor column, as in {@code tensor(dim=128, hash_func=brp)}.
  *
  * @param bucketWidth the width of a BRP cell, and 0 in the other families
+ * @param sketchBits the bits of a row's sketch for each dimension or MinHash, and 0 for no sketch
  */
 public record TensorType(
-    int dim, HashFamily family, int numHashes, double bucketWidth, long seed, Storage storage)
+    int dim,
+    HashFamily family,
+    int numHashes,
+    double bucketWidth,
+    long seed,
+    Storage storage,
+    int sketchBits)
     implements Serializable {
   private static final List<String> PARAMETERS =
-      List.of("dim", "hash_func", "num_hashes", "bucket_width", "seed", "storage");
+      List.of(
+          "dim",
+          "hash_func",
+          "metric",
+          "num_hashes",
+          "bucket_width",
+          "seed",
+          "storage",
+          "sketch_bits");
   private static final Pattern TYPE = Pattern.compile("(?is)\\s*tensor\\s*\\((.*)\\)\\s*");
   private static final Pattern PARAMETER =
       Pattern.compile("(?s)\\s*(\\w+)\\s*=\\s*(['\"]?)([^='\"]*?)\\2\\s*");
@@ -38,6 +53,7 @@ public record TensorType(
       throw new IllegalArgumentException(
           "Invalid dim for storage=dense: " + dim + " (a row stores at most 2^24 values)");
     }
+    checkSketchBits(sketchBits);
   }
 
   /** Parses the SQL form in any letter case, and fills in the defaults. */
@@ -48,8 +64,7 @@ public record TensorType(
       throw new IllegalArgumentException("A tensor needs a dim, as in tensor(dim=128)");
     }
     int dim = Checks.dim(integer("dim", dimText));
-    HashFamily family =
-        Checks.choice("hash_func", given.getOrDefault("hash_func", "brp"), HashFamily.values());
+    HashFamily family = family(given);
     String hashes = given.getOrDefault("num_hashes", Integer.toString(family.defaultHashes()));
     return new TensorType(
         dim,
@@ -57,7 +72,31 @@ public record TensorType(
         Checks.range("num_hashes for " + family, integer("num_hashes", hashes), family.maxHashes()),
         width(given, family, dim),
         integer("seed", given.getOrDefault("seed", "0")),
-        Checks.choice("storage", given.getOrDefault("storage", "auto"), Storage.values()));
+        Checks.choice("storage", given.getOrDefault("storage", "auto"), Storage.values()),
+        checkSketchBits(integer("sketch_bits", given.getOrDefault("sketch_bits", "0"))));
+  }
+
+  /** The family that {@code hash_func} names, or the one for {@code metric}. */
+  private static HashFamily family(Map<String, String> given) {
+    String function = given.get("hash_func");
+    String metric = given.get("metric");
+    HashFamily named =
+        Checks.choice("hash_func", function == null ? "brp" : function, HashFamily.values());
+    HashFamily family = metric == null ? named : HashFamily.forMetric(metric);
+    if (function != null && family != named) {
+      throw new IllegalArgumentException(
+          "metric=%s means hash_func=%s, but hash_func is %s. Give just one of the two"
+              .formatted(family.metric(), family, named));
+    }
+    return family;
+  }
+
+  private static int checkSketchBits(long bits) {
+    if (bits != 0 && bits != 1 && bits != 2 && bits != 4) {
+      throw new IllegalArgumentException(
+          "Invalid sketch_bits: " + bits + " (must be 0, 1, 2 or 4)");
+    }
+    return (int) bits;
   }
 
   private static Map<String, String> parameters(String text) {
@@ -123,7 +162,17 @@ public record TensorType(
     return family.metric();
   }
 
-  /** The SQL form with every parameter written out, which parses back to an equal type. */
+  public boolean isSketched() {
+    return sketchBits > 0;
+  }
+
+  public TensorType withSketchBits(int bits) {
+    return new TensorType(dim, family, numHashes, bucketWidth, seed, storage, bits);
+  }
+
+  /**
+   * The SQL form, which parses back to an equal type. Every parameter that applies is written out.
+   */
   @Override
   public String toString() {
     return "tensor(dim="
@@ -137,6 +186,7 @@ public record TensorType(
         + seed
         + ", storage="
         + storage
+        + (isSketched() ? ", sketch_bits=" + sketchBits : "")
         + ")";
   }
 }

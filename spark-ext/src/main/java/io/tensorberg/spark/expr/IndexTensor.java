@@ -3,7 +3,9 @@ package io.tensorberg.spark.expr;
 import io.tensorberg.hash.Hasher;
 import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.spark.type.TensorRows;
+import io.tensorberg.stored.Sketcher;
 import io.tensorberg.tensor.Tensor;
+import io.tensorberg.tensor.TensorType;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.DataType;
@@ -17,7 +19,9 @@ public final class IndexTensor extends TensorExpression {
   private final TensorColumn column;
   private final String target;
   private final StructType struct;
-  private transient volatile @Nullable Hasher hasher;
+  private transient volatile @Nullable Functions functions;
+
+  private record Functions(Hasher hasher, @Nullable Sketcher sketcher) {}
 
   /** The column's name, {@code target}, is for errors, and is empty in a cast. */
   public IndexTensor(Expression value, TensorColumn column, String target) {
@@ -53,12 +57,13 @@ public final class IndexTensor extends TensorExpression {
 
   @Override
   public Object compute(Object[] values) {
-    Hasher function = hasher;
-    if (function == null) {
-      function = Hasher.of(column.type());
-      hasher = function;
+    Functions own = functions;
+    if (own == null) {
+      TensorType type = column.type();
+      own = new Functions(Hasher.of(type), type.isSketched() ? Sketcher.of(type) : null);
+      functions = own;
     }
-    return TensorRows.indexed((Tensor) values[0], column, function);
+    return TensorRows.indexed((Tensor) values[0], column, own.hasher(), own.sketcher());
   }
 
   @Override

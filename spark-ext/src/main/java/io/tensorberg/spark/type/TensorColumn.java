@@ -21,7 +21,10 @@ import org.apache.spark.sql.types.StructType;
  * @param buckets the bucket count for new rows
  */
 public record TensorColumn(TensorType type, int buckets) implements Serializable {
-  public static final int VERSION = 1;
+  /** The format of a column with sketches, and the latest. One without them has format 1. */
+  public static final int LATEST_VERSION = 2;
+
+  public static final String SKETCH = "sketch";
   public static final String KEY = "key";
   public static final String BUCKET = "bucket";
 
@@ -43,12 +46,26 @@ public record TensorColumn(TensorType type, int buckets) implements Serializable
           .add("hash_id", DataTypes.LongType)
           .add("num_buckets", DataTypes.IntegerType);
 
+  /** The struct of format 2, with no parameters. */
+  public static final StructType SKETCHED_STRUCT = STRUCT.add(SKETCH, DataTypes.BinaryType);
+
   private static final Pattern KEY_DOC = Pattern.compile("(?s)tensorberg/(\\d{1,9})\\b\\s*(.*)");
   private static final Pattern BUCKET_DOC = Pattern.compile("buckets=(\\d{1,18})");
 
   /** Whether values of a type are tensors, with or without a column's parameters. */
   public static boolean isTensor(DataType type) {
-    return type instanceof StructType && DataType.equalsIgnoreNullability(bare(type), STRUCT);
+    return matches(type, STRUCT) || hasSketchField(type);
+  }
+
+  /** Whether values of a type are tensors in the struct of format 2. */
+  public static boolean hasSketchField(DataType type) {
+    return matches(type, SKETCHED_STRUCT);
+  }
+
+  private static boolean matches(DataType type, StructType format) {
+    return type instanceof StructType struct
+        && struct.length() == format.length()
+        && DataType.equalsIgnoreNullability(bare(type), format);
   }
 
   private static StructType bare(DataType type) {
@@ -93,16 +110,25 @@ public record TensorColumn(TensorType type, int buckets) implements Serializable
   }
 
   static void checkVersion(int version, String what) {
-    if (version != VERSION) {
+    if (version < 1 || version > LATEST_VERSION) {
       throw new IllegalArgumentException(
           "This tensor "
               + what
               + " has format version "
               + version
-              + ", but this release of Tensorberg reads only version "
-              + VERSION
+              + ", but this release of Tensorberg reads only versions 1 to "
+              + LATEST_VERSION
               + ". Upgrade Tensorberg");
     }
+  }
+
+  /** The format of this column, and of the rows that are written to it. */
+  public int version() {
+    return type.isSketched() ? 2 : 1;
+  }
+
+  public String keyDoc() {
+    return "tensorberg/" + version() + " " + type;
   }
 
   public String bucketDoc() {
@@ -110,10 +136,10 @@ public record TensorColumn(TensorType type, int buckets) implements Serializable
   }
 
   public StructType struct() {
-    StructField[] fields = STRUCT.fields().clone();
+    StructField[] fields = (type.isSketched() ? SKETCHED_STRUCT : STRUCT).fields().clone();
     int key = STRUCT.fieldIndex(KEY);
     int bucket = STRUCT.fieldIndex(BUCKET);
-    fields[key] = fields[key].withComment("tensorberg/" + VERSION + " " + type);
+    fields[key] = fields[key].withComment(keyDoc());
     fields[bucket] = fields[bucket].withComment(bucketDoc());
     return new StructType(fields);
   }

@@ -1,12 +1,15 @@
 package io.tensorberg.spark.type;
 
 import io.tensorberg.hash.Hasher;
+import io.tensorberg.stored.Sketcher;
 import io.tensorberg.tensor.Storage;
 import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
+import java.util.Arrays;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeArrayData;
+import org.jspecify.annotations.Nullable;
 
 /** Makes the struct of docs/format.md from a tensor. */
 public final class TensorRows {
@@ -17,8 +20,9 @@ public final class TensorRows {
     return new GenericInternalRow(value(Storage.AUTO.apply(tensor)));
   }
 
-  /** A row as a column stores it. */
-  public static InternalRow indexed(Tensor tensor, TensorColumn column, Hasher hasher) {
+  /** A row as a column stores it. The two functions are the column's own. */
+  public static InternalRow indexed(
+      Tensor tensor, TensorColumn column, Hasher hasher, @Nullable Sketcher sketcher) {
     TensorType type = column.type();
     if (tensor.dim() != type.dim()) {
       throw new IllegalArgumentException(
@@ -32,11 +36,15 @@ public final class TensorRows {
       key,
       hasher.bucket(key, column.buckets()),
       stored.norm(),
-      TensorColumn.VERSION,
+      column.version(),
       Hasher.id(type),
       column.buckets()
     };
     System.arraycopy(index, 0, fields, fields.length - index.length, index.length);
+    if (sketcher != null) {
+      fields = Arrays.copyOf(fields, fields.length + 1);
+      fields[fields.length - 1] = sketcher.sketch(stored);
+    }
     return new GenericInternalRow(fields);
   }
 

@@ -98,7 +98,7 @@ class TensorReaderTest {
     TensorType type = TensorType.parse("tensor(dim=5)");
     Hasher hasher = Hasher.of(type);
     for (Tensor tensor : List.of(Tensor.dense(1, 2, 3, 4, 5), Tensor.dense(0, 0, 7, 0, 0))) {
-      InternalRow row = TensorRows.indexed(tensor, new TensorColumn(type, 3), hasher);
+      InternalRow row = TensorRows.indexed(tensor, new TensorColumn(type, 3), hasher, null);
       assertThat(STRUCTS.read(row)).isEqualTo(tensor);
       assertThat(STRUCTS.storedKey(row, Hasher.id(type))).hasValue(hasher.key(tensor));
       assertThat(STRUCTS.storedKey(row, Hasher.id(type) + 1)).isEmpty();

@@ -90,7 +90,7 @@ public final class IndexAudit implements Serializable {
     reader.checkVersion(stored);
     InternalRow fresh;
     try {
-      fresh = TensorRows.indexed(reader.read(stored), column, hasher);
+      fresh = TensorRows.indexed(reader.read(stored), column, hasher, null);
     } catch (IllegalArgumentException e) {
       firstError = firstError.isEmpty() ? String.valueOf(e.getMessage()) : firstError;
       return Fault.MALFORMED;

@@ -75,7 +75,7 @@ final class IndexStatistics {
     ByteBuffer latest = file.upperBounds().get(version);
     if (latest != null
         && Conversions.<Integer>fromByteBuffer(Types.IntegerType.get(), latest)
-            != TensorColumn.VERSION) {
+            > TensorColumn.LATEST_VERSION) {
       return false;
     }
     // The type is NULL only where the whole tensor is.
