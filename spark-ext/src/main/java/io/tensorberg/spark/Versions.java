@@ -1,5 +1,7 @@
 package io.tensorberg.spark;
 
+import static io.tensorberg.spark.catalyst.IcebergRuntime.minor;
+
 import io.tensorberg.spark.catalyst.IcebergRuntime;
 import io.tensorberg.spark.shim.Build;
 import java.util.List;
@@ -33,9 +35,5 @@ public final class Versions {
                 + String.join(", ", BUILDS);
     return "This Tensorberg jar is built for Spark %s, but this is Spark %s with Scala %s. %s"
         .formatted(Build.SPARK, spark, minor(scala), advice);
-  }
-
-  private static String minor(String version) {
-    return version.replaceFirst("^(\\d+\\.\\d+).*", "$1");
   }
 }

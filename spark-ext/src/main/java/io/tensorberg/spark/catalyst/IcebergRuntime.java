@@ -48,7 +48,8 @@ public final class IcebergRuntime {
     return neededBy + " needs an Iceberg table, but " + advice();
   }
 
-  private static String minor(String version) {
+  /** A version without its patch number, as the names of runtime jars have it. */
+  public static String minor(String version) {
     return version.replaceFirst("^(\\d+\\.\\d+).*", "$1");
   }
 }

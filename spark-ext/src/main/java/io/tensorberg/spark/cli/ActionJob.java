@@ -3,6 +3,7 @@ package io.tensorberg.spark.cli;
 import io.tensorberg.spark.actions.Action;
 import io.tensorberg.spark.actions.ActionOption;
 import io.tensorberg.spark.actions.Setter;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -19,13 +20,12 @@ import picocli.CommandLine.TypeConversionException;
 abstract class ActionJob<A extends Action<A, R>, R> extends Job {
   private final Class<A> type;
   private final Function<SparkSession, A> create;
-  private final List<ActionOption> required;
+  private final List<List<ActionOption>> required = new ArrayList<>();
   private final Map<ActionOption, OptionSpec> flags = new EnumMap<>(ActionOption.class);
 
-  ActionJob(Class<A> type, Function<SparkSession, A> create, ActionOption... required) {
+  ActionJob(Class<A> type, Function<SparkSession, A> create) {
     this.type = type;
     this.create = create;
-    this.required = List.of(required);
   }
 
   /** Prints the result, and returns the exit status. */
@@ -37,7 +37,7 @@ abstract class ActionJob<A extends Action<A, R>, R> extends Job {
       OptionSpec.Builder flag =
           OptionSpec.builder(Options.flag(option))
               .description(option.description())
-              .required(required.contains(option))
+              .required(required.contains(List.of(option)))
               .type(setter.type());
       if (setter.type() != Boolean.class) {
         flag.arity("1").paramLabel(option.label()).converters(text -> convert(setter, text));
@@ -60,13 +60,20 @@ abstract class ActionJob<A extends Action<A, R>, R> extends Job {
     return Optional.ofNullable(flags.get(option)).map(OptionSpec::getValue);
   }
 
-  /** Refuses a command line that has none of some flags. */
-  final void requireAny(ActionOption... options) {
-    if (Stream.of(options).allMatch(option -> given(option).isEmpty())) {
-      throw usageError(
-          Stream.of(options)
-              .map(Options::flag)
-              .collect(Collectors.joining(" or ", "Missing required option: ", "")));
+  /** Declares, in a constructor, that a command line needs at least one of some flags. */
+  final void require(ActionOption... anyOf) {
+    required.add(List.of(anyOf));
+  }
+
+  @Override
+  void prepare() {
+    for (List<ActionOption> anyOf : required) {
+      if (anyOf.stream().allMatch(option -> given(option).isEmpty())) {
+        throw usageError(
+            anyOf.stream()
+                .map(Options::flag)
+                .collect(Collectors.joining(" or ", "Missing required option: ", "")));
+      }
     }
   }
 

@@ -14,7 +14,9 @@ import picocli.CommandLine.Command;
     description = "Finds the documents that contain most of an item, such as a test question.")
 final class DecontaminateJob extends ActionJob<Decontaminate, Decontaminate.Result> {
   DecontaminateJob() {
-    super(Decontaminate.class, Decontaminate::new, AGAINST, TEXT);
+    super(Decontaminate.class, Decontaminate::new);
+    require(AGAINST);
+    require(TEXT);
   }
 
   @Override

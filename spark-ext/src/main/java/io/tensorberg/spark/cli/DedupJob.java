@@ -10,7 +10,6 @@ import static io.tensorberg.spark.actions.ActionOption.THRESHOLD;
 import static io.tensorberg.spark.actions.ActionOption.WRITE_KEPT;
 
 import io.tensorberg.spark.actions.dedup.Dedup;
-import java.util.Locale;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -20,13 +19,9 @@ import picocli.CommandLine.Command;
 final class DedupJob extends ActionJob<Dedup, Dedup.Result> {
   DedupJob() {
     super(Dedup.class, Dedup::new);
-  }
-
-  @Override
-  void prepare() {
-    requireAny(TABLE, INPUT);
-    requireAny(THRESHOLD, TEXT);
-    requireAny(OUTPUT, WRITE_KEPT, REPORT);
+    require(TABLE, INPUT);
+    require(THRESHOLD, TEXT);
+    require(OUTPUT, WRITE_KEPT, REPORT);
   }
 
   @Override
@@ -61,10 +56,5 @@ final class DedupJob extends ActionJob<Dedup, Dedup.Result> {
     }
     summary.warnings().forEach(warning -> err().println("Warning: " + warning));
     return 0;
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod")
-  private static String format(String format, Object... values) {
-    return String.format(Locale.ROOT, format, values);
   }
 }

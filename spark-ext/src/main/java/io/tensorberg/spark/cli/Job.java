@@ -75,6 +75,11 @@ abstract class Job implements Callable<Integer> {
 
   @SuppressWarnings("AnnotateFormatMethod")
   final void print(String format, Object... values) {
-    command.commandLine().getOut().println(String.format(Locale.ROOT, format, values));
+    command.commandLine().getOut().println(format(format, values));
+  }
+
+  @SuppressWarnings("AnnotateFormatMethod")
+  static String format(String format, Object... values) {
+    return String.format(Locale.ROOT, format, values);
   }
 }

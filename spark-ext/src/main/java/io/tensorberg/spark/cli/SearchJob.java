@@ -13,11 +13,16 @@ import picocli.CommandLine.Command;
     description = "Writes query_id, id, distance and rank for each query's k nearest rows.")
 final class SearchJob extends ActionJob<Search, Search.Result> {
   SearchJob() {
-    super(Search.class, Search::new, DATA, QUERIES, K, OUTPUT);
+    super(Search.class, Search::new);
+    require(DATA);
+    require(QUERIES);
+    require(K);
+    require(OUTPUT);
   }
 
   @Override
   void prepare() {
+    super.prepare();
     Search.checkedK((Long) given(K).orElseThrow());
   }
 

@@ -14,12 +14,11 @@ import picocli.CommandLine.Command;
     description = "Writes left_id, right_id and distance for every near pair.")
 final class SimJoinJob extends ActionJob<SimilarityJoin, SimilarityJoin.Result> {
   SimJoinJob() {
-    super(SimilarityJoin.class, SimilarityJoin::new, LEFT, RIGHT, OUTPUT);
-  }
-
-  @Override
-  void prepare() {
-    requireAny(THRESHOLD, TEXT);
+    super(SimilarityJoin.class, SimilarityJoin::new);
+    require(LEFT);
+    require(RIGHT);
+    require(OUTPUT);
+    require(THRESHOLD, TEXT);
   }
 
   @Override

@@ -21,11 +21,7 @@ final class TuneJob extends ActionJob<Tune, Tune.Result> {
 
   TuneJob() {
     super(Tune.class, Tune::new);
-  }
-
-  @Override
-  void prepare() {
-    requireAny(TABLE, INPUT);
+    require(TABLE, INPUT);
   }
 
   @Override

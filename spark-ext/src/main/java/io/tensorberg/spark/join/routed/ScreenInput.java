@@ -15,12 +15,14 @@ import org.apache.spark.unsafe.Platform;
 final class ScreenInput {
   private final JoinWork work;
   private final DescriptionRecord layout;
+  private final int length;
   private final RecordSorter sorter = new RecordSorter(null);
   private final long[] entry;
 
   private ScreenInput(JoinWork work, int words) {
     this.work = work;
     layout = DescriptionRecord.toScreen(words);
+    length = layout.length();
     entry = new long[1 + words];
   }
 
@@ -48,7 +50,6 @@ final class ScreenInput {
   }
 
   private LongPredicate sharedSeats(Iterable<byte[]> pages, long bytes) {
-    int length = layout.length();
     SharedMeetings shared = new SharedMeetings(work.spec().isSelfJoin(), bytes / length);
     for (byte[] page : pages) {
       Pages.forEach(
@@ -59,7 +60,6 @@ final class ScreenInput {
 
   private void add(byte[] page, LongPredicate wanted) {
     TaskContext.get().killTaskIfInterrupted();
-    int length = layout.length();
     long highPart = Pages.shared(page);
     Pages.forEach(
         page,
