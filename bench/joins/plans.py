@@ -1,5 +1,7 @@
 """The plan that `auto` chooses beside the one that it does not, on the other suites' joins."""
 
+import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,10 +17,11 @@ from growth import SMALL_TASKS, nearest, self_join
 from lake import Lake, join
 from results import Pairs, Result, verify
 
-#: A plan is abandoned once it has taken this many times as long as the one that `auto` chose.
-PATIENCE = 1.2
-#: A query that takes less is run again and timed warm, and no plan is abandoned sooner.
-SHORT_SECONDS = 3
+#: If `auto` takes less, each plan is run again and timed warm. No plan is abandoned sooner.
+SHORT_SECONDS = 5
+#: A plan is abandoned at the time of `auto`, or if that is longer than this, at the following share of it.
+LONG_SECONDS = 60
+LONG_SHARE = 0.7
 FIRST_LIMIT_SECONDS = 600.0
 
 
@@ -38,10 +41,12 @@ def _time(lake: Lake, case: Case, engine: str, limit: float) -> tuple[Result, Pa
     except TimeoutError:
         lake.suite.results.append(Result(case.job, engine, limit, [], 0, note="abandoned at this time"))
         return lake.suite.results[-1], None
-    if result.first < SHORT_SECONDS and lake.suite.runs:
-        lake.pairs(case.job, engine, case.query, warm=0)
-        result.seconds = [lake.suite.results.pop().first]
     return result, found
+
+
+def _time_again(lake: Lake, case: Case, result: Result) -> None:
+    lake.pairs(case.job, result.engine, case.query, warm=0)
+    result.seconds = [lake.suite.results.pop().first]
 
 
 def _check(case: Case, first: Pairs, second: Pairs) -> None:
@@ -55,25 +60,39 @@ def _check(case: Case, first: Pairs, second: Pairs) -> None:
         verify(second, either, case.recall)
 
 
+def _force(lake: Lake, case: Case, plan: str, auto: Result, found: Pairs) -> tuple[float, bool] | None:
+    """A plan's seconds and whether it ended, or None if it does not apply."""
+    limit = max(SHORT_SECONDS, auto.first * (LONG_SHARE if auto.first > LONG_SECONDS else 1))
+    with lake.settings({"join.plan": plan}):
+        if execution.plan(lake.spark.sql(case.query)) != plan:
+            return None
+        forced, pairs = _time(lake, case, plan, limit)
+        if execution.plan(lake._latest) != plan:
+            lake.suite.results.pop()
+            return None
+        if pairs is not None:
+            _check(case, found, pairs)
+            if auto.seconds:
+                _time_again(lake, case, forced)
+    return forced.median, pairs is not None
+
+
 def _compare(lake: Lake, case: Case) -> None:
-    """Forcing the plan that `auto` ran would repeat the same work, so only the other is forced."""
+    """The plan that `auto` ran is forced too only if `auto` took a sample first, as it is otherwise the same work."""
     with lake.settings(case.settings):
         auto, found = _time(lake, case, "auto", FIRST_LIMIT_SECONDS)
-        chosen = execution.plan(lake._latest)
-        auto.engine, auto.note = f"auto: {chosen}", "no other plan applies"
         if found is None:
             raise AssertionError(f"{case.job} did not end under auto")
-        for plan in sorted({"routed", "tiled"} - {chosen}):
-            with lake.settings({"join.plan": plan}):
-                if execution.plan(lake.spark.sql(case.query)) != plan:
-                    continue
-                forced, other = _time(lake, case, plan, max(SHORT_SECONDS, PATIENCE * auto.first))
-            if execution.plan(lake._latest) != plan:
-                lake.suite.results.pop()
-                continue
-            auto.note = f"{auto.median / min(auto.median, forced.median):.2f}x the better plan"
-            if other is not None:
-                _check(case, found, other)
+        planned, ran = execution.plan(lake.spark.sql(case.query)), execution.plan(lake._latest)
+        auto.engine = f"auto: {ran}" + (", after a sample" if (planned, ran) == ("routed", "tiled") else "")
+        if auto.first < SHORT_SECONDS and lake.suite.runs:
+            _time_again(lake, case, auto)
+        plans = [plan for plan in ("routed", "tiled") if auto.engine != f"auto: {plan}"]
+        others = [timed for plan in plans if (timed := _force(lake, case, plan, auto, found))]
+    best, ended = min([(auto.median, True), *others], key=lambda timed: timed[0])
+    ratio = f"{'' if ended else 'at most '}{auto.median / best:.2f}x the better plan"
+    auto.note = ratio if others else "no other plan applies"
+    print(f"{case.job}: {auto.engine}: {auto.note}", file=sys.stderr, flush=True)
 
 
 def _kernel(lake: Lake, step: int, settings: dict[str, str]) -> Iterator[Case]:
@@ -125,16 +144,18 @@ def _huge(lake: Lake) -> Iterator[Case]:
     yield _planted(lake, 1_000_000, 1, "AND a.id < 100000")
 
 
-def _run(lake: Lake, cases: Iterator[Case]) -> None:
+def _run(lake: Lake, cases: Iterator[Case], *, warm_up: bool = True) -> None:
     if lake.suite.quick:
         _compare(lake, next(cases))
         return
-    for case in _kernel(lake, 10, {}):
+    for case in _kernel(lake, 10, {}) if warm_up else ():
         for plan in ("tiled", "routed"):
             with lake.settings({"join.plan": plan}):
                 lake.warm_up(case.query)
     for case in cases:
-        _compare(lake, case)
+        if re.search(lake.suite.only, case.job):
+            _compare(lake, case)
+            lake.suite.save_unfinished()
 
 
 def small(lake: Lake) -> None:
@@ -146,4 +167,5 @@ def large(lake: Lake) -> None:
 
 
 def huge(lake: Lake) -> None:
-    _run(lake, _huge(lake))
+    """These joins take minutes, so the JVM starts cold."""
+    _run(lake, _huge(lake), warm_up=False)

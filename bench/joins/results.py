@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 Pairs = NDArray[np.int64]
+FOLDER = Path(__file__).parent.parent / "results" / "joins"
 
 
 @dataclass
@@ -57,6 +58,8 @@ class Suite:
     machine: str = field(default_factory=_machine)
     results: list[Result] = field(default_factory=list)
     skip_baseline: bool = False
+    #: A regular expression for the jobs to run, in the suites whose jobs stand alone.
+    only: str = ""
 
     def measure(
         self, job: str, engine: str, work: Callable[[], T], *, warm: int | None = None, process: int | str = "self"
@@ -83,6 +86,17 @@ class Suite:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / f"{self.name}.json").write_text(json.dumps(asdict(self), indent=1))
+
+    def save_unfinished(self) -> None:
+        """Keeps the results so far where they cannot be published."""
+        self.save(FOLDER / "unfinished")
+
+    def fill_from(self, earlier: "Suite") -> None:
+        """Adds an earlier run's lines for the jobs that this one has left out."""
+        order = list(dict.fromkeys(result.job for result in earlier.results + self.results))
+        renewed = {result.job for result in self.results}
+        self.results += [result for result in earlier.results if result.job not in renewed]
+        self.results.sort(key=lambda result: order.index(result.job))
 
 
 def load(file: Path) -> Suite:

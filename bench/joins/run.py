@@ -48,12 +48,18 @@ SUITES = {
 }
 
 
-def run(names: list[str], runs: int, quick: bool, folder: Path, skip_baseline: bool = False) -> None:
+def run(names: list[str], runs: int, quick: bool, folder: Path, skip_baseline: bool = False, only: str = "") -> None:
     """Runs suites in one JVM."""
     heap = "1g" if quick or names in (["memory"], ["planning"]) else "2g" if names == ["planted"] else "6g"
     for name in names:
-        suite = results.Suite(name, runs, quick, skip_baseline=skip_baseline)
-        SUITES[name](Lake(suite, heap))
+        suite = results.Suite(name, runs, quick, skip_baseline=skip_baseline, only=only)
+        try:
+            SUITES[name](Lake(suite, heap))
+        except BaseException:
+            suite.save_unfinished()
+            raise
+        if only and (file := folder / f"{name}.json").exists():
+            suite.fill_from(results.load(file))
         suite.save(folder)
 
 
@@ -64,13 +70,16 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="tiny made-up data, only to show that everything runs")
     parser.add_argument("--publish", action="store_true", help="run nothing, and write the saved results into docs/")
     parser.add_argument("--skip-baseline", action="store_true", help="leave the earlier commit out of dedup and texts")
+    parser.add_argument("--only", default="", metavar="REGEX", help="renew only these jobs of one plans suite")
     arguments = parser.parse_args()
+    if arguments.only and [name.partition("-")[0] for name in arguments.suites] != ["plans"]:
+        parser.error("--only needs one of plans, plans-large and plans-huge")
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"unknown suite: {', '.join(unknown)}")
     if arguments.quick and arguments.publish:
         parser.error("the results of --quick mean nothing, and cannot be published")
     names = arguments.suites or list(SUITES)
-    folder = BENCH / "results" / ("joins-quick" if arguments.quick else "joins")
+    folder = results.FOLDER.with_name("joins-quick") if arguments.quick else results.FOLDER
 
     if arguments.publish:
         if missing := [name for name in arguments.suites if not (folder / f"{name}.json").exists()]:
@@ -80,7 +89,7 @@ def main() -> None:
         shutil.rmtree(DATA / "lake-quick", ignore_errors=True)
         run(names, 0, True, folder)
     elif len(names) == 1:
-        run(names, arguments.runs, False, folder, arguments.skip_baseline)
+        run(names, arguments.runs, False, folder, arguments.skip_baseline, arguments.only)
     else:
         # A JVM each, for its own heap size and a first run that is really cold.
         flags = [f"--runs={arguments.runs}", *(["--skip-baseline"] if arguments.skip_baseline else [])]
