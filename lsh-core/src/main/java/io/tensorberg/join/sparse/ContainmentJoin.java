@@ -2,6 +2,7 @@ package io.tensorberg.join.sparse;
 
 import io.tensorberg.join.block.BlockPair;
 import io.tensorberg.join.block.JoinCursor;
+import io.tensorberg.sketch.TermOrder;
 import io.tensorberg.tensor.Tensor;
 import it.unimi.dsi.fastutil.longs.LongArrays;
 
@@ -16,7 +17,6 @@ public final class ContainmentJoin extends OverlapJoin {
 
   private final double least;
 
-  /** For each set, how many of its listed terms a partner has at least. */
   private final int[] leastListed;
 
   /**
@@ -37,20 +37,28 @@ public final class ContainmentJoin extends OverlapJoin {
 
   @Override
   long[] entries(int row) {
-    int[] all = listed[row].toSparse().indices();
-    if (all.length == 0) {
-      return LongArrays.EMPTY_ARRAY;
-    }
-    int needed = needed(all.length);
-    leastListed[row] = 1 + needed / TERMS_PER_EXTRA;
+    leastListed[row] = leastListed(listed[row], least);
+    return entries(listed[row], least, terms.order);
+  }
+
+  /** The terms under which a set is listed. */
+  static long[] entries(Tensor set, double least, TermOrder order) {
+    int[] all = set.toSparse().indices();
     // A rank has its term in the low bits, as an entry does, and the payload is never read.
-    return terms.order.first(all, all.length - needed + leastListed[row]);
+    return all.length == 0
+        ? LongArrays.EMPTY_ARRAY
+        : order.first(all, all.length - needed(all.length, least) + leastListed(set, least));
+  }
+
+  /** How many of those a row that contains the set has at least. */
+  static int leastListed(Tensor set, double least) {
+    return 1 + needed(set.nnz(), least) / TERMS_PER_EXTRA;
   }
 
   /** The fewest shared terms that match, by the same division that defines the result. */
-  private int needed(int size) {
+  private static int needed(int size, double least) {
     int needed = Math.max(1, (int) (least * size) - 1);
-    while ((double) needed / size < least) {
+    while (needed < size && (double) needed / size < least) {
       needed++;
     }
     return needed;
