@@ -17,11 +17,12 @@ from tensorberg import _jars
 PACKAGE = "io.tensorberg.e2e"
 SOURCES = ROOT / "src/test/java"
 # What depends on Iceberg's version: pruning, the fast reader, DDL, a job and a CALL, and the kept tables.
-WITH_EACH_ICEBERG = ["PlatformTest", "ReleasedFormatTest"]
+WITH_EACH_ICEBERG = ["PlatformTest", "ReleasedFormatTest", "SketchFormatTest"]
 ONCE_FOR_EACH_SPARK = [
     "DocsTest#examplesRun(java.lang.String)",
     "QueryGeneratorTest#agreesWithSpark(int)",
     "ReaderTest#rowsAreThoseThatIcebergReads(java.lang.String)",
+    "MixedFormatsTest",
     "BeforeSpark41",
 ]
 # Maven runs every test on Spark 4.1 with Iceberg 1.12.

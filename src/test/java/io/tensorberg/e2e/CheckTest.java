@@ -88,15 +88,15 @@ class CheckTest {
   void aLaterFormatIsRefusedByName() {
     sql("CREATE TABLE later (id int, emb tensor(dim=1)) USING iceberg");
     sql("INSERT INTO later VALUES (1, array(100))");
-    other.sql("UPDATE later SET emb.version = 2");
+    other.sql("UPDATE later SET emb.version = 3");
     // By the rules of version 1, the file's norms would rule it out.
     assertFails(
-        "SELECT id FROM later WHERE tensor_distance(emb, array(1)) < 1", "format version 2");
+        "SELECT id FROM later WHERE tensor_distance(emb, array(1)) < 1", "format version 3");
     assertFails(
         "SELECT 1 FROM later a, later b WHERE tensor_distance(a.emb, b.emb) < 1",
-        "format version 2");
+        "format version 3");
     Commands.Outcome checked = check("later");
-    assertThat(checked.err()).contains("format version 2");
+    assertThat(checked.err()).contains("format version 3");
     assertThat(checked.out()).doesNotContain("malformed");
 
     other.sql("ALTER TABLE later ALTER COLUMN emb.key COMMENT 'tensorberg/7 anything'");

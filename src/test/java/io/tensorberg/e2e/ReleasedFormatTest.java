@@ -17,10 +17,15 @@ import org.junit.jupiter.api.Test;
 /** Reads the table that each released format version keeps under format/. */
 class ReleasedFormatTest {
   @BeforeAll
-  static void registerVersionOne() throws IOException {
+  static void registerTables() throws IOException {
+    register("v1", "released", "v2.metadata.json");
+    register("v2", "released_two", "v5.metadata.json");
+  }
+
+  private static void register(String version, String table, String metadata) throws IOException {
     // The table's paths are relative, to a folder under this module's target/.
-    Path kept = Lake.ROOT.resolve("format/v1/table");
-    Path copy = Path.of("target/format-v1/table");
+    Path kept = Lake.ROOT.resolve("format/" + version + "/table");
+    Path copy = Path.of("target/format-" + version + "/table");
     try (Stream<Path> files = Files.walk(kept)) {
       for (Path file : files.filter(Files::isRegularFile).toList()) {
         Path to = copy.resolve(kept.relativize(file));
@@ -29,8 +34,8 @@ class ReleasedFormatTest {
       }
     }
     sql(
-        "CALL system.register_table('default.released', '%s')",
-        copy.resolve("metadata/v2.metadata.json"));
+        "CALL system.register_table('default.%s', '%s')",
+        table, copy.resolve("metadata/" + metadata));
   }
 
   @Test
@@ -43,6 +48,42 @@ class ReleasedFormatTest {
     assertThat(assertJoinAgrees(join.formatted("e", 1))).containsExactly("1 2", "4 5");
     assertThat(assertJoinAgrees(join.formatted("c", 0.01))).containsExactly("2 3", "4 5");
     assertThat(assertJoinAgrees(join.formatted("j", 0.5))).containsExactly("1 2", "3 4");
+  }
+
+  /**
+   * The column e got its sketches after the first two rows were written. The last row is all NULL.
+   */
+  @Test
+  void versionTwoIsReadAndJoined() {
+    assertThat(Jobs.succeed("check --table released_two"))
+        .contains(
+            "e: 7 rows",
+            "2 without a sketch",
+            "c: 7 rows, all sound",
+            "f: 7 rows, all sound",
+            "j: 7 rows, all sound");
+    assertThat(
+            rows(
+                Lake.withoutJar()
+                    .sql(
+                        "SELECT e.version, length(e.sketch), length(c.sketch), length(f.sketch), length(j.sketch), count(*) FROM released_two GROUP BY ALL")))
+        .containsExactly("1 null 80 80 40 2", "2 32 80 80 40 4", "null null null null null 1");
+    String join =
+        "SELECT /*+ RECALL(0.99) */ a.id, b.id FROM released_two a JOIN released_two b ON a.id < b.id AND tensor_distance(a.%1$s, b.%1$s) <= %2$s";
+    assertThat(assertJoinAgrees(join.formatted("e", 1))).containsExactly("1 2", "2 3", "4 5");
+    assertThat(assertJoinAgrees(join.formatted("c", 0.01))).containsExactly("1 4", "2 5");
+    assertThat(assertJoinAgrees(join.formatted("f", 0.3))).containsExactly("1 2", "3 4");
+    assertThat(assertJoinAgrees(join.formatted("j", 0.5))).containsExactly("1 2", "3 4");
+  }
+
+  @Test
+  void theSameValuesGetTheSameSketches() {
+    sql(
+        "CREATE TABLE rewritten_two USING iceberg PARTITIONED BY (bucket(2, e)) AS SELECT * FROM released_two LIMIT 0");
+    sql(
+        "INSERT INTO rewritten_two SELECT id, text, tensor_to_array(e), tensor_to_array(c), text_to_tensor(text, 1048576), text_to_tensor(text, 1048576) FROM released_two");
+    String stored = "SELECT id, to_json(struct(if(id > 2, e, NULL), c, f, j)) FROM %s";
+    assertThat(rows(stored, "rewritten_two")).isEqualTo(rows(stored, "released_two"));
   }
 
   /** Spark 4.1 wrote the kept table, so this shows that every version writes the same one. */

@@ -1,6 +1,7 @@
 package io.tensorberg.spark;
 
 import io.tensorberg.spark.analysis.DistanceOnce;
+import io.tensorberg.spark.analysis.FormatCoercion;
 import io.tensorberg.spark.analysis.MetricBinding;
 import io.tensorberg.spark.analysis.TensorOperators;
 import io.tensorberg.spark.analysis.nearest.ComputedColumns;
@@ -17,6 +18,7 @@ import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.ddl.BucketFields;
 import io.tensorberg.spark.ddl.DdlStrategy;
+import io.tensorberg.spark.ddl.SketchBits;
 import io.tensorberg.spark.expr.SqlFunctions;
 import io.tensorberg.spark.join.plan.JoinStrategy;
 import io.tensorberg.spark.parser.TensorParser;
@@ -43,14 +45,16 @@ final class Injections {
     Rule<LogicalPlan> indexWrites = Trees.rule("IndexWrites", IndexWrites::apply);
     AnalysisHooks.inject(
         extensions,
-        Trees.rule("HoldWrites", WriteCoercion::hold),
+        Trees.rule("Hold", plan -> WriteCoercion.hold(FormatCoercion.hold(plan))),
         List.of(rowChanges, indexWrites));
 
     extensions.injectResolutionRule(spark -> Trees.rule("TensorOperators", TensorOperators::apply));
+    extensions.injectResolutionRule(spark -> Trees.rule("CoerceFormats", FormatCoercion::apply));
     extensions.injectResolutionRule(spark -> Trees.rule("RecallHints", Hints::apply));
     if (IcebergRuntime.isPresent()) {
       extensions.injectResolutionRule(
           spark -> Trees.rule("BucketFields", new BucketFields(spark)::apply));
+      extensions.injectResolutionRule(spark -> Trees.rule("SketchBits", SketchBits::apply));
     }
     // Last, as another of these may resolve a write's query, and Spark's own rules come next.
     extensions.injectResolutionRule(spark -> Trees.rule("CoerceWrites", WriteCoercion::apply));

@@ -58,7 +58,22 @@ public record TensorType(
 
   /** Parses the SQL form in any letter case, and fills in the defaults. */
   public static TensorType parse(String text) {
+    return of(parameters(text));
+  }
+
+  /** This type with the parameters that an SQL form gives. Those that it leaves out are kept. */
+  public TensorType with(String text) {
     Map<String, String> given = parameters(text);
+    boolean namesFamily = given.containsKey("hash_func") || given.containsKey("metric");
+    Map<String, String> own = parameters(toString());
+    if (namesFamily && family(given) != family) {
+      own.keySet().removeAll(List.of("hash_func", "num_hashes", "bucket_width"));
+    }
+    own.forEach(given::putIfAbsent);
+    return of(given);
+  }
+
+  private static TensorType of(Map<String, String> given) {
     String dimText = given.get("dim");
     if (dimText == null) {
       throw new IllegalArgumentException("A tensor needs a dim, as in tensor(dim=128)");

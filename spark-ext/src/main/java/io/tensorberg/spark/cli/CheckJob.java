@@ -27,7 +27,7 @@ final class CheckJob extends Job {
 
   @Option(
       names = "--repair",
-      description = "Rewrite the files whose index is missing, wrong or out of date.")
+      description = "Rewrite the files whose index or sketch is missing, wrong or out of date.")
   private boolean repair;
 
   @Override

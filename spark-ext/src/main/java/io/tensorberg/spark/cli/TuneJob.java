@@ -32,6 +32,7 @@ final class TuneJob extends ActionJob<Tune, Tune.Result> {
     } else {
       printThresholds(summary);
     }
+    summary.sketches().ifPresent(this::printSketches);
     if (given(REPORT).isPresent()) {
       print("%nWrote %s", given(REPORT).get());
     } else if (summary.join().isEmpty()) {
@@ -77,6 +78,28 @@ final class TuneJob extends ActionJob<Tune, Tune.Result> {
         .ifPresentOrElse(
             advice -> printAdvice(column, advice),
             () -> print("No probe has a neighbour so near. Try a larger threshold"));
+  }
+
+  private void printSketches(Tune.Sketches sketches) {
+    if (!sketches.options().isEmpty()) {
+      print(
+          "%n%-12s %12s %14s %14s", "sketch_bits", "bytes a row", "rows fetched", "relative cost");
+    }
+    for (Tune.SketchOption option : sketches.options()) {
+      print(
+          "%-12d %,12d %,14.0f %14.2f",
+          option.bits(), option.bytes(), option.candidates(), option.relativeCost());
+    }
+    if (sketches.bits() == 0) {
+      print("%nSketches do not pay here, as %s.", sketches.reason());
+      return;
+    }
+    print(
+        "%n%s sketch_bits=%d, as %s.",
+        sketches.bits() == sketches.currentBits() ? "Keep" : "Store sketches with",
+        sketches.bits(),
+        sketches.reason());
+    sketches.statements().forEach(statement -> print("  %s;", statement));
   }
 
   private void printAdvice(String column, Tune.Advice advice) {

@@ -13,15 +13,19 @@ import org.apache.iceberg.spark.source.HasIcebergCatalog;
 import org.apache.iceberg.spark.source.SparkTable;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.FieldName;
+import org.apache.spark.sql.catalyst.analysis.ResolvedFieldName;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.AddColumns;
 import org.apache.spark.sql.catalyst.plans.logical.AddPartitionField;
 import org.apache.spark.sql.catalyst.plans.logical.DescribeColumn;
 import org.apache.spark.sql.catalyst.plans.logical.DescribeRelation;
 import org.apache.spark.sql.catalyst.plans.logical.DropColumns;
 import org.apache.spark.sql.catalyst.plans.logical.DropPartitionField;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.QualifiedColType;
+import org.apache.spark.sql.catalyst.plans.logical.RenameColumn;
 import org.apache.spark.sql.catalyst.plans.logical.ReplacePartitionField;
 import org.apache.spark.sql.catalyst.plans.logical.ShowCreateTable;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
@@ -89,6 +93,9 @@ public final class DdlStrategy extends SparkStrategy {
               catalog, transaction -> SortOrders.remove(transaction.table(), dropped, successor));
       return dropped.isEmpty() ? null : on(plan, resolved, altering, table);
     }
+    if (resolved.catalog() instanceof StagingTableCatalog catalog && addsOrRenamesSketches(plan)) {
+      return on(plan, resolved, new StatementCatalog(catalog, unused -> {}), table);
+    }
     if (plan instanceof DescribeColumn describe && describe.column() instanceof Attribute column) {
       return ShownTable.shown(column.dataType())
           .map(
@@ -104,6 +111,15 @@ public final class DdlStrategy extends SparkStrategy {
     return shows && !tensorColumns(table).isEmpty()
         ? on(plan, resolved, resolved.catalog(), new ShownTable(table))
         : null;
+  }
+
+  private static boolean addsOrRenamesSketches(LogicalPlan plan) {
+    if (plan instanceof RenameColumn rename && rename.column() instanceof ResolvedFieldName name) {
+      return TensorColumn.hasSketchField(name.field().dataType());
+    }
+    return plan instanceof AddColumns add
+        && Scala.<QualifiedColType>stream(add.columnsToAdd())
+            .anyMatch(column -> TensorColumn.hasSketchField(column.dataType()));
   }
 
   private static boolean hasTensorColumn(V2CreateTablePlan create) {

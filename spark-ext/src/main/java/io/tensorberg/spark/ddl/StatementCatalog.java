@@ -71,10 +71,12 @@ final class StatementCatalog implements StagingTableCatalog {
       Identifier name, TableChange... changes) throws NoSuchTableException {
     Table table = ((SparkTable) catalog.loadTable(name)).table();
     Transaction transaction = table.newTransaction();
+    Set<String> sketches = SketchProperties.fieldsIn(table.schema());
     alteration.accept(transaction);
     if (changes.length > 0) {
       Spark3Util.applySchemaChanges(transaction.updateSchema(), List.of(changes)).commit();
     }
+    SketchProperties.follow(transaction.table(), sketches);
     transaction.commitTransaction();
     catalog.invalidateTable(name);
     return catalog.loadTable(name);

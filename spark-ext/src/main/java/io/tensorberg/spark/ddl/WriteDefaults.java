@@ -4,6 +4,7 @@ import static org.apache.iceberg.TableProperties.PARQUET_DICT_SIZE_BYTES;
 import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES;
 import static org.apache.iceberg.TableProperties.WRITE_DISTRIBUTION_MODE;
 
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.PartitionSpec;
@@ -25,7 +26,9 @@ final class WriteDefaults {
   /** For a new or replaced table, whose statement has given some properties. */
   static void apply(Table table, Set<String> given) {
     UpdateProperties update = table.updateProperties();
-    DEFAULTS.forEach(
+    Map<String, String> defaults = new HashMap<>(DEFAULTS);
+    defaults.putAll(SketchProperties.defaults(SketchProperties.fieldsIn(table.schema())));
+    defaults.forEach(
         (name, value) -> update.set(name, table.properties().getOrDefault(name, value)));
     boolean gainedPartitions =
         table.spec().isPartitioned()

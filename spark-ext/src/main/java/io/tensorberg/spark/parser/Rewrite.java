@@ -3,6 +3,7 @@ package io.tensorberg.spark.parser;
 import io.tensorberg.spark.catalyst.IcebergRuntime;
 import io.tensorberg.spark.expr.NearestMarker;
 import io.tensorberg.spark.type.TensorColumn;
+import io.tensorberg.spark.type.TypeChange;
 import io.tensorberg.tensor.TensorType;
 import java.util.regex.Pattern;
 
@@ -46,17 +47,21 @@ final class Rewrite {
       throw edited.error(
           tokens.start(t), "A tensor must be a top-level column, not part of another type");
     }
-    if (tokens.is(0, "alter")
-        && tokens.is(t - 1, "type")
-        && !tokens.is(t - 2, "(", ",", "column", "columns")) {
-      throw edited.error(
-          tokens.start(t),
-          "A column cannot change its type to a tensor. Add a tensor column, and UPDATE it from this one");
-    }
+
     boolean afterName =
         NAME.matcher(tokens.text(t - 1)).matches()
             && (tokens.is(t - 1, "as") || tokens.is(t - 2, "(", ",", "column", "columns"));
-    return tokens.is(t - 1, "::") || (afterName && !tokens.is(t - 1, "select", "with"));
+    return tokens.is(t - 1, "::")
+        || isNewType(t)
+        || (afterName && !tokens.is(t - 1, "select", "with"));
+  }
+
+  /** Whether this is in ALTER COLUMN ... TYPE, and not the type of a new column called "type". */
+  private boolean isNewType(int t) {
+    boolean alters =
+        tokens.is(0, "alter")
+            || (tokens.is(0, "explain") && (tokens.is(1, "alter") || tokens.is(2, "alter")));
+    return alters && tokens.is(t - 1, "type") && !tokens.is(t - 2, "(", ",", "column", "columns");
   }
 
   private void type(int t) {
@@ -73,6 +78,10 @@ final class Rewrite {
     }
     if (!IcebergRuntime.isPresent() && definesTable() && !tokens.is(t - 1, "as", "::")) {
       throw edited.error(tokens.start(t), IcebergRuntime.advice("A tensor column"));
+    }
+    if (isNewType(t)) {
+      replace(t, last, TypeChange.sql(text.toString()));
+      return;
     }
     try {
       replace(t, last, new TensorColumn(TensorType.parse(text.toString()), 1).struct().sql());

@@ -10,7 +10,6 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.MergeIntoTable;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
@@ -50,10 +49,6 @@ public final class Nodes {
   /** Without collations, equal values of any type have equal bytes. */
   public static boolean isBinaryStable(DataType type) {
     return true;
-  }
-
-  public static boolean evolvesSchema(MergeIntoTable merge) {
-    return false;
   }
 
   /** The cache keeps only a physical plan, whose top operators link to the optimized one. */

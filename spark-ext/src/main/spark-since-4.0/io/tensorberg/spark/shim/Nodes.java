@@ -8,7 +8,6 @@ import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.MergeIntoTable;
 import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.UnionBase;
 import org.apache.spark.sql.catalyst.plans.logical.Window;
@@ -46,10 +45,6 @@ public final class Nodes {
   /** Whether equal values have equal bytes, which is not so under most collations. */
   public static boolean isBinaryStable(DataType type) {
     return UnsafeRowUtils.isBinaryStable(type);
-  }
-
-  public static boolean evolvesSchema(MergeIntoTable merge) {
-    return merge.withSchemaEvolution();
   }
 
   /** The query whose rows are cached, if it is known. */

@@ -52,7 +52,6 @@ class TensorParserTest {
           CREATE TABLE t (b tensor(dim=3, width=1))        | bucket_width, seed, storage
           CREATE TABLE t (b tensor(3))                     | must be name=value
           CREATE TABLE t (b array<tensor(dim=3)>)          | top-level
-          ALTER TABLE t ALTER COLUMN b TYPE tensor(dim=3)  | Add a tensor column
           SELECT 1 FROM q JOIN d NEAREST 1 BY DISTANCE x   | {EXACT
           """)
   void aRefusalSaysWhatIsAllowed(String statement, String message) {

@@ -113,7 +113,7 @@ class TensorReaderTest {
             "its size is not its length", struct(1, 2, null, array(1f)),
             "its type is neither 0 nor 1", struct(2, 1, null, array(1f)),
             "lacks a size or indices", struct(0, 1, null, array(1f)),
-            "format version 2", struct(1, 1, null, array(1f), null, null, null, 2))
+            "format version 3", struct(1, 1, null, array(1f), null, null, null, 3))
         .forEach(
             (message, row) ->
                 assertThatThrownBy(() -> STRUCTS.read(row)).hasMessageContaining(message));

@@ -75,7 +75,11 @@ public final class Check extends Action<Check, Check.Result> {
       int rewrittenFiles,
       List<String> blockingColumns) {}
 
-  /** A column's rows, and how many have each fault. */
+  /**
+   * A column's rows, and how many have each fault.
+   *
+   * @param formerSketch the rows that still have format 2 in a column whose sketches were dropped
+   */
   public record Faults(
       String column,
       long rows,
@@ -83,7 +87,10 @@ public final class Check extends Action<Check, Check.Result> {
       long staleKey,
       long foreignKey,
       long earlierBucketCount,
-      long malformed) {
+      long malformed,
+      long missingSketch,
+      long staleSketch,
+      long formerSketch) {
     private static Faults of(ColumnAudit checked) {
       Map<IndexAudit.Fault, Long> rows = checked.audit.rows;
       return new Faults(
@@ -93,7 +100,10 @@ public final class Check extends Action<Check, Check.Result> {
           rows.getOrDefault(IndexAudit.Fault.STALE, 0L),
           rows.getOrDefault(IndexAudit.Fault.FOREIGN, 0L),
           rows.getOrDefault(IndexAudit.Fault.RECOUNTED, 0L),
-          rows.getOrDefault(IndexAudit.Fault.MALFORMED, 0L));
+          rows.getOrDefault(IndexAudit.Fault.MALFORMED, 0L),
+          rows.getOrDefault(IndexAudit.Fault.MISSING_SKETCH, 0L),
+          rows.getOrDefault(IndexAudit.Fault.STALE_SKETCH, 0L),
+          rows.getOrDefault(IndexAudit.Fault.FORMER_SKETCH, 0L));
     }
   }
 
@@ -113,7 +123,7 @@ public final class Check extends Action<Check, Check.Result> {
     return this;
   }
 
-  /** Whether to rewrite the files whose index is missing, wrong or out of date. */
+  /** Whether to rewrite the files whose index or sketch is missing, wrong or out of date. */
   public Check repair(boolean repair) {
     this.repair = repair;
     return this;

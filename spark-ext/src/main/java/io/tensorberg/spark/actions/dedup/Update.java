@@ -12,6 +12,7 @@ import static org.apache.spark.sql.functions.xxhash64;
 import io.tensorberg.spark.actions.Columns;
 import io.tensorberg.spark.actions.Comparison;
 import io.tensorberg.spark.actions.dedup.incremental.SnapshotDiff;
+import io.tensorberg.spark.type.TensorColumn;
 import java.util.Optional;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -77,6 +78,15 @@ final class Update {
             ? comparison.text().texts(corpus.table())
             : Columns.named(corpus.vector().name());
     Column key = comparison.by(corpus.table()).map(f -> Columns.named(f.name())).orElse(lit(0));
+    if (comparison.text() == null && TensorColumn.isTensor(corpus.vector().dataType())) {
+      // A row that has only gained a sketch or another bucket is the same row.
+      return xxhash64(
+          value.getField("type"),
+          value.getField("size"),
+          value.getField("indices"),
+          value.getField("values"),
+          hash(key));
+    }
     return xxhash64(value, hash(key));
   }
 

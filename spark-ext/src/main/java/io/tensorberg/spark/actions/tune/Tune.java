@@ -12,6 +12,7 @@ import io.tensorberg.spark.actions.report.ComparedRows;
 import io.tensorberg.spark.actions.report.NearestDistances;
 import io.tensorberg.spark.actions.report.NeighbourSearch;
 import io.tensorberg.spark.actions.report.TuneReport;
+import io.tensorberg.spark.type.TensorColumn;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
@@ -21,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shows from a sample how many duplicates each threshold would find. Given a threshold, it instead
- * estimates that self-join, and recommends a column's parameters for it.
+ * estimates that self-join, and recommends a column's parameters for it. Either way it says whether
+ * sketches pay.
  */
 public final class Tune extends MeasuringAction<Tune, Tune.Result> {
   private @Nullable Input table;
@@ -40,6 +42,7 @@ public final class Tune extends MeasuringAction<Tune, Tune.Result> {
    * @param threshold the one that was given, or the default for texts
    * @param thresholds what round thresholds would find. Empty with a threshold and no report
    * @param join present if a threshold was given
+   * @param sketches present for a tensor column, or if a threshold was given
    */
   public record Summary(
       String column,
@@ -48,7 +51,32 @@ public final class Tune extends MeasuringAction<Tune, Tune.Result> {
       int sampledRows,
       Optional<Double> threshold,
       List<Step> thresholds,
-      Optional<Join> join) {}
+      Optional<Join> join,
+      Optional<Sketches> sketches) {}
+
+  /**
+   * Whether to store sketches.
+   *
+   * @param bits the recommended {@code sketch_bits}, which is 0 if they do not pay
+   * @param currentBits what the column has now
+   * @param options what each number of bits would do. Empty if they were not tried
+   * @param statements what gives a named table's column the recommended sketches, if it lacks them
+   */
+  public record Sketches(
+      int bits,
+      int currentBits,
+      String reason,
+      List<SketchOption> options,
+      List<String> statements) {}
+
+  /**
+   * One value of {@code sketch_bits}, in a search of the whole table for one vector.
+   *
+   * @param bytes the size of each row's sketch
+   * @param candidates the rows that have to be fetched
+   * @param relativeCost what the search reads, as a share of what an exact one does
+   */
+  public record SketchOption(int bits, int bytes, double candidates, double relativeCost) {}
 
   /**
    * What one threshold would find, as shares of the rows. A dedup that groups by chains drops a
@@ -146,7 +174,9 @@ public final class Tune extends MeasuringAction<Tune, Tune.Result> {
               join.get().probes(),
               Optional.ofNullable(marked),
               List.of(),
-              join));
+              join,
+              Optional.of(
+                  SketchEstimate.of(source, rows, comparison, join.get().vectors(), radius))));
     }
     ComparedRows compared = new ComparedRows(source.name(), rows, comparison);
     progress("Finding the sample's nearest rows");
@@ -159,6 +189,10 @@ public final class Tune extends MeasuringAction<Tune, Tune.Result> {
         sample.thresholds(marked).stream()
             .map(at -> new Step(at, sample.matched(at), sample.dropped(at)))
             .toList();
+    Optional<Sketches> sketches = Optional.empty();
+    if (radius.isPresent() || TensorColumn.of(comparison.vector(rows).dataType()).isPresent()) {
+      sketches = Optional.of(SketchEstimate.of(source, rows, comparison, sample.rows(), radius));
+    }
     return new Result(
         new Summary(
             column,
@@ -167,6 +201,7 @@ public final class Tune extends MeasuringAction<Tune, Tune.Result> {
             sample.sampled(),
             Optional.ofNullable(marked),
             steps,
-            join));
+            join,
+            sketches));
   }
 }

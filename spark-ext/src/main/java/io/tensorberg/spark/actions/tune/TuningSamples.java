@@ -23,6 +23,7 @@ import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
@@ -35,6 +36,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /** Samples of one table, and what they show of a self-join at one threshold. */
 final class TuningSamples {
@@ -82,12 +84,7 @@ final class TuningSamples {
       throw ActionOption.TABLE.invalid(
           "it needs at least two vectors in %s to be tuned", vector.name());
     }
-    String family =
-        metric == Metric.JACCARD ? "minhash" : metric == Metric.COSINE ? "simhash" : "brp";
-    int dim = probeRows.get(0).get(0).dim();
-    type =
-        declared.orElseGet(
-            () -> TensorType.parse("tensor(dim=" + dim + ", hash_func=" + family + ")"));
+    type = declared.orElseGet(() -> defaultType(probeRows.get(0).get(0).dim(), metric));
     rowBytes = probeRows.stream().mapToLong(row -> row.get(0).heapBytes()).average().orElseThrow();
     double wanted = Math.min(SAMPLE_ROWS, SAMPLE_BYTES / rowBytes);
     sample =
@@ -112,6 +109,12 @@ final class TuningSamples {
     near = collect(pairs.where(functions.rand(4).lt(chance)));
   }
 
+  static TensorType defaultType(int dim, Metric metric) {
+    return TensorType.parse(
+        "tensor(dim=%s, metric=%s)"
+            .formatted(dim, metric == Metric.HAMMING ? Metric.EUCLIDEAN : metric));
+  }
+
   /** A few rows, fixed so that every query over them sees the same ones. */
   private static Dataset<Row> onDriver(Dataset<Row> rows) {
     QueryExecution query = rows.queryExecution();
@@ -121,13 +124,17 @@ final class TuningSamples {
             query.analyzed().output(), Scala.seqOf(query.executedPlan().executeCollect())));
   }
 
-  private static List<List<Tensor>> collect(Dataset<Row> vectors) {
-    TensorReader reader = new TensorReader(TensorColumn.STRUCT);
+  static List<List<Tensor>> collect(Dataset<Row> vectors) {
+    StructType[] types =
+        Arrays.stream(vectors.schema().fields())
+            .map(StructField::dataType)
+            .toArray(StructType[]::new);
+    List<TensorReader> readers = Arrays.stream(types).map(TensorReader::new).toList();
     List<List<Tensor>> rows = new ArrayList<>();
     for (InternalRow row : vectors.queryExecution().executedPlan().executeCollect()) {
       rows.add(
           IntStream.range(0, row.numFields())
-              .mapToObj(i -> reader.read(row.getStruct(i, TensorColumn.STRUCT.length())))
+              .mapToObj(i -> readers.get(i).read(row.getStruct(i, types[i].length())))
               .toList());
     }
     return rows;

@@ -1,10 +1,11 @@
 package io.tensorberg.spark.analysis.write;
 
+import io.tensorberg.spark.catalyst.Pending;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.expr.ConvertFormat;
 import io.tensorberg.spark.expr.IndexTensor;
 import io.tensorberg.spark.expr.TensorCall;
-import io.tensorberg.spark.shim.Nodes;
 import io.tensorberg.spark.type.TensorColumn;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,7 +31,8 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import scala.Option;
 
 /**
- * Lets arrays, ML vectors and text be written to tensor columns.
+ * Lets arrays, ML vectors and text be written to tensor columns, and tensors of either format to
+ * plain structs of the other's shape.
  *
  * <p>Spark checks a write's types as soon as both its ends are resolved, before any extension has a
  * turn. So {@link #hold} keeps a write unresolved, and {@link #apply} converts and releases it.
@@ -73,8 +75,9 @@ public final class WriteCoercion {
 
   private static LogicalPlan coerce(LogicalPlan node) {
     if (node instanceof InsertIntoStatement insert
-        && insert.table() instanceof DataSourceV2Relation table
+        && insert.table().resolved()
         && insert.query().resolved()) {
+      LogicalPlan table = insert.table();
       List<String> targets = Scala.list(insert.userSpecifiedCols());
       if (targets.isEmpty()) {
         targets =
@@ -82,7 +85,9 @@ public final class WriteCoercion {
                 .filter(name -> insert.byName() || !isStaticPartition(insert, name))
                 .toList();
       }
-      return insert.withNewChildren(Scala.seqOf(convert(insert.query(), targets, table)));
+      return insert.withNewChildren(
+          Scala.seqOf(
+              convert(insert.query(), targets, table, table instanceof DataSourceV2Relation)));
     }
     if (node instanceof V2WriteCommand write
         && write.query() instanceof Filter held
@@ -91,10 +96,16 @@ public final class WriteCoercion {
         && write.table() instanceof LogicalPlan table
         && table.resolved()) {
       List<String> targets = names(write.isByName() ? held.child() : table);
-      return (LogicalPlan) write.withNewQuery(convert(held.child(), targets, table));
+      return (LogicalPlan) write.withNewQuery(convert(held.child(), targets, table, true));
     }
-    if ((node instanceof UpdateTable || node instanceof MergeIntoTable) && isReady(node)) {
-      return node.transformExpressionsUp(Scala.total(WriteCoercion::release));
+    if ((node instanceof UpdateTable || node instanceof MergeIntoTable) && isPending(node)) {
+      // Schema evolution passes over a converted value, and may come before all are resolved.
+      LogicalPlan converted =
+          node.transformExpressionsUp(Scala.total(WriteCoercion::convertAssignment));
+      return Scala.<Expression>stream(converted.expressions())
+              .anyMatch(part -> part.exists(WriteCoercion::isOpen))
+          ? converted
+          : converted.mapExpressions(e -> e instanceof Pending pending ? pending.child(0) : e);
     }
     return node;
   }
@@ -104,12 +115,9 @@ public final class WriteCoercion {
         .anyMatch(entry -> entry.getValue().isDefined() && Trees.sameName(entry.getKey(), column));
   }
 
-  private static boolean isReady(LogicalPlan statement) {
-    List<Expression> parts = Scala.list(statement.expressions());
-    boolean evolving = statement instanceof MergeIntoTable merge && Nodes.evolvesSchema(merge);
+  private static boolean isPending(LogicalPlan statement) {
     return statement.childrenResolved()
-        && parts.stream().anyMatch(Pending.class::isInstance)
-        && (evolving || parts.stream().noneMatch(part -> part.exists(WriteCoercion::isOpen)));
+        && Scala.stream(statement.expressions()).anyMatch(Pending.class::isInstance);
   }
 
   private static boolean isOpen(Expression e) {
@@ -118,28 +126,34 @@ public final class WriteCoercion {
         || (e instanceof Assignment && !e.childrenResolved());
   }
 
-  private static Expression release(Expression e) {
-    if (e instanceof Assignment set
-        && set.childrenResolved()
-        && set.key() instanceof Attribute key) {
-      return new Assignment(key, convert(set.value(), key));
+  private static Expression convertAssignment(Expression e) {
+    if (!(e instanceof Assignment set) || !set.childrenResolved()) {
+      return e;
     }
-    return e instanceof Pending pending ? pending.child(0) : e;
+    return new Assignment(
+        set.key(),
+        set.key() instanceof Attribute key
+            ? convert(set.value(), key)
+            : ConvertFormat.like(set.value(), set.key().dataType()));
   }
 
   private static List<String> names(LogicalPlan plan) {
     return Scala.<Attribute>stream(plan.output()).map(Attribute::name).toList();
   }
 
-  private static LogicalPlan convert(LogicalPlan query, List<String> targets, LogicalPlan table) {
+  private static LogicalPlan convert(
+      LogicalPlan query, List<String> targets, LogicalPlan table, boolean indexes) {
     List<NamedExpression> columns = new ArrayList<>(Scala.list(query.output()));
     Map<ExprId, String> written = new HashMap<>();
     for (int i = 0; i < Math.min(columns.size(), targets.size()); i++) {
       Attribute source = query.output().apply(i);
       for (Attribute target : Scala.<Attribute>list(table.output())) {
-        Expression converted =
-            Trees.sameName(target.name(), targets.get(i)) ? convert(source, target) : source;
-        if (converted instanceof IndexTensor) {
+        Expression converted = source;
+        if (Trees.sameName(target.name(), targets.get(i))) {
+          converted =
+              indexes ? convert(source, target) : ConvertFormat.like(source, target.dataType());
+        }
+        if (!(converted instanceof Attribute)) {
           columns.set(i, Trees.alias(converted, source.name()));
           written.put(source.exprId(), target.name());
         }
@@ -161,11 +175,13 @@ public final class WriteCoercion {
   }
 
   private static Expression convert(Expression value, Attribute target) {
-    return TensorColumn.declared(target.dataType())
-        .filter(column -> !(value instanceof IndexTensor index && index.indexesFor(column)))
-        .<Expression>map(
-            column -> new IndexTensor(naming(value, target.name()), column, target.name()))
-        .orElse(value);
+    TensorColumn column = TensorColumn.declared(target.dataType()).orElse(null);
+    if (column == null) {
+      return ConvertFormat.like(value, target.dataType());
+    }
+    return value instanceof IndexTensor index && index.indexesFor(column)
+        ? value
+        : new IndexTensor(naming(value, target.name()), column, target.name());
   }
 
   /** Has the functions that make a written value name its column when they refuse their input. */

@@ -1,16 +1,15 @@
-package io.tensorberg.spark.analysis.write;
+package io.tensorberg.spark.catalyst;
 
-import io.tensorberg.spark.catalyst.Placeholder;
 import java.util.List;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 
 /** A condition that stays unresolved, and so holds its statement back, until a rule removes it. */
-final class Pending extends Placeholder {
+public final class Pending extends Placeholder {
   private static final long serialVersionUID = 1L;
 
-  Pending(Expression condition) {
+  public Pending(Expression condition) {
     super(List.of(condition));
   }
 
