@@ -39,7 +39,7 @@ def _dropped(groups: Groups) -> np.ndarray:
     return groups != np.arange(len(groups))
 
 
-def _text_groups(lake: Lake, file: Path) -> Groups:
+def text_groups(lake: Lake, file: Path) -> Groups:
     return _as_array(dedup(lake.spark.read.parquet(str(file)), corpora.JACCARD, text="text", unit="word"))
 
 
@@ -76,13 +76,16 @@ def _baseline(lake: Lake) -> tuple[Result, Groups]:
         return lake.suite.results[-1], np.load(folder / "groups.npy")
 
 
-def _peer(lake: Lake, name: str, run: Callable[[], Groups], exact: Groups) -> None:
+def score(result: Result, groups: Groups, exact: Groups) -> None:
     """Precision and recall count the rows that are dropped, when each group keeps its least id."""
+    dropped, duplicates = _dropped(groups), _dropped(exact)
+    result.recall = float(dropped[duplicates].mean())
+    result.note = f"{dropped.sum():,} duplicates, precision {duplicates[dropped].mean():.3f}"
+
+
+def _peer(lake: Lake, name: str, run: Callable[[], Groups], exact: Groups) -> None:
     if lake.suite.runs_peer(name):
-        result, groups = lake.suite.measure(FROM_TEXT, name, run, warm=0)
-        dropped, duplicates = _dropped(groups), _dropped(exact)
-        result.recall = float(dropped[duplicates].mean())
-        result.note = f"{dropped.sum():,} duplicates, precision {duplicates[dropped].mean():.3f}"
+        score(*lake.suite.measure(FROM_TEXT, name, run, warm=0), exact)
 
 
 def compare(lake: Lake) -> None:
@@ -96,8 +99,8 @@ def compare(lake: Lake) -> None:
 
         file = corpora.texts(lake)
         if not lake.suite.quick:
-            _text_groups(lake, corpora.texts(lake, 10))
-        result, groups = _measure(lake, FROM_TEXT, "Tensorberg, routed", partial(_text_groups, lake, file))
+            text_groups(lake, corpora.texts(lake, 10))
+        result, groups = _measure(lake, FROM_TEXT, "Tensorberg, routed", partial(text_groups, lake, file))
     # Equal texts are one group even if they have no words, which their stored sets cannot show.
     worded = lake.spark.table(corpora.text_table(lake)).where("emb.norm > 0").select("id").toArrow()["id"].to_numpy()
     result.recall = _same(groups[worded], exact[worded])

@@ -1,6 +1,6 @@
 """The MinHash libraries that deduplicate text. Each goes from a Parquet file to every row's group, on all the cores.
 
-Both get the words and n-grams that Tensorberg compares, as far as ASCII goes, so that their errors are MinHash's own.
+All get the words and n-grams that Tensorberg compares, as far as ASCII goes, so that their errors are MinHash's own.
 """
 
 import gc
@@ -15,8 +15,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from corpora import JACCARD, NGRAM
-from numpy.typing import NDArray
+from corpora import JACCARD, NGRAM, TERMS
+from numpy.typing import ArrayLike, NDArray
+from pyspark.ml.feature import HashingTF, MinHashLSH, NGram, RegexTokenizer
+from pyspark.sql import SparkSession
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -27,12 +29,19 @@ CORES = len(os.sched_getaffinity(0))
 HASHES = 120
 #: The band counts that balance precision and recall on kernel. datatrove does not check candidates, so it needs fewer.
 RENSA_BANDS, DATATROVE_BANDS = 12, 10
+#: The fewest tables that find nine in ten pairs at the threshold. Each one more adds candidates.
+SPARK_ML_TABLES = 2
 _FOLD = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
 
 
 def _least_ids(labels: NDArray[np.integer]) -> Groups:
     _, firsts, groups = np.unique(labels, return_index=True, return_inverse=True)
     return firsts[groups]
+
+
+def _components(starts: ArrayLike, ends: ArrayLike, rows: int) -> Groups:
+    graph = sparse.coo_array((np.ones(np.size(ends), bool), (starts, ends)), (rows, rows))
+    return _least_ids(connected_components(graph, directed=False)[1])
 
 
 def _ngrams(text: bytes) -> list[bytes]:
@@ -66,8 +75,21 @@ def rensa(file: Path) -> Groups:
                     near = [other for other in candidates if other < row and similarity(sketches[other]) > 1 - JACCARD]
                     starts.extend([row] * len(near))
                     ends.extend(near)
-    graph = sparse.coo_array((np.ones(len(ends), bool), (starts, ends)), (len(sketches), len(sketches)))
-    return _least_ids(connected_components(graph, directed=False)[1])
+    return _components(starts, ends, len(sketches))
+
+
+def spark_ml(spark: SparkSession, file: Path) -> Groups:
+    """MinHashLSH gives checked pairs, which SciPy joins into groups. It refuses texts that have no n-gram."""
+    texts = spark.read.parquet(str(file)).repartition(CORES)
+    words = RegexTokenizer(inputCol="text", outputCol="words", pattern=r"[^\p{L}\p{N}]+").transform(texts)
+    grams = NGram(n=NGRAM, inputCol="words", outputCol="grams").transform(words.where(f"size(words) >= {NGRAM}"))
+    sets = HashingTF(numFeatures=TERMS, binary=True, inputCol="grams", outputCol="v").transform(grams).select("id", "v")
+    model = MinHashLSH(numHashTables=SPARK_ML_TABLES, inputCol="v", outputCol="hashes", seed=1).fit(sets)
+    hashed = model.transform(sets).cache()
+    pairs = model.approxSimilarityJoin(hashed, hashed, JACCARD).where("datasetA.id < datasetB.id")
+    found = pairs.selectExpr("datasetA.id AS a", "datasetB.id AS b").toArrow()
+    hashed.unpersist(blocking=True)
+    return _components(found["a"].to_numpy(), found["b"].to_numpy(), pq.read_metadata(file).num_rows)
 
 
 def datatrove(file: Path) -> Groups:

@@ -1,10 +1,11 @@
-"""Turns saved results into the tables and the chart in docs/."""
+"""Turns saved results into the tables and the charts in docs/."""
 
 import re
 from itertools import groupby
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from results import Result, Suite
 
 HEADER = (
@@ -49,13 +50,31 @@ def publish(name: str, text: str, docs: Path) -> None:
         page.write_text(marked.sub(lambda marks: f"{marks[1]}{text}\n{marks[2]}", page.read_text()))
 
 
-def chart(results: list[Result], file: Path) -> None:
+def recall_chart(results: list[Result], file: Path) -> None:
     figure = Figure(figsize=(6.5, 3.6), layout="constrained")
     axes = figure.subplots()
     for engine, group in groupby(results, lambda result: result.engine.partition(",")[0]):
         points = sorted((result.recall or 0, result.median) for result in group)
         axes.plot(*zip(*points, strict=True), marker="o", label=engine)
     axes.set(title=results[0].job, xlabel="measured recall", ylabel="seconds", ylim=0)
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(file, dpi=110)
+
+
+def rows_chart(suite: Suite, file: Path) -> None:
+    """A line for each engine through its measured sizes, labelled with its recall at the largest of them."""
+    figure = Figure(figsize=(7, 3.9), layout="constrained")
+    axes = figure.subplots()
+    for number, engine in enumerate(dict.fromkeys(result.engine for result in suite.results)):
+        line = [result for result in suite.results if result.engine == engine]
+        rows, seconds, ours = [result.rows or 0 for result in line], [result.median for result in line], number == 0
+        label = f"{engine}, exact" if ours else f"{engine}, recall {line[-1].recall:.2f}"
+        axes.loglog(rows, seconds, marker="osD^"[number % 4], linewidth=2.5 if ours else 1.2, label=label)
+    axes.set(title=f"Deduplicating texts on {suite.machine}", xlabel="texts", ylabel="seconds")
+    for axis, form in ((axes.xaxis, "{x:,.0f}"), (axes.yaxis, "{x:g}")):
+        axis.set_major_formatter(StrMethodFormatter(form))
+        axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.3)
     axes.legend()
     figure.savefig(file, dpi=110)

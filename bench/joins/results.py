@@ -32,6 +32,7 @@ class Result:
     recall: float | None = None
     shuffle_bytes: int | None = None
     note: str = ""
+    rows: int | None = None
 
     @property
     def median(self) -> float:

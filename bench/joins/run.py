@@ -17,6 +17,7 @@ import report
 import results
 import scaling
 import shapes
+import sizes
 import spark_ml
 import texts
 from lake import Lake
@@ -40,6 +41,7 @@ SUITES = {
     "texts": texts.store,
     "growth": growth.ten_times,
     "dedup": dedup.compare,
+    "sizes": sizes.compare,
     "lance": lance_pairs.compare,
     "planted": growth.planted,
     "plans": plans.small,
@@ -102,8 +104,11 @@ def main() -> None:
         print(f"\n## {name}\n\n{report.table(saved)}")
         if arguments.publish:
             report.publish(name, report.table(saved), BENCH.parent / "docs")
+        pictures = BENCH.parent / "docs" if arguments.publish else folder
         if name == "approximate":
-            report.chart(saved.results, (BENCH.parent / "docs" if arguments.publish else folder) / "recall-time.png")
+            report.recall_chart(saved.results, pictures / "recall-time.png")
+        if name == "sizes":
+            report.rows_chart(saved, pictures / "rows-time.png")
 
 
 if __name__ == "__main__":
