@@ -87,7 +87,8 @@ class DocsTest {
     String output = new String(demo.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
     assertThat(demo.waitFor()).as(output).isZero();
     assertThat(output)
-        .contains("TensorSortMergeJoin", "Jaccard distance", "among 17,597 speeches")
-        .doesNotContain("Exchange", " INFO ", " WARN ");
+        .contains(
+            "all 31 near-duplicate pairs among 17,597 speeches", "(The sitting [was] closed at")
+        .doesNotContain("...", " INFO ", " WARN ");
   }
 }
