@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 import tensorberg
-from support.pages import example, pyiceberg_recipe
+from support.pages import example, examples, pyiceberg_recipe
 from support.tables import vector_table, vectors
 
 
@@ -64,6 +64,18 @@ def test_the_loader_page(monkeypatch, tmp_path):
     next(iter(names["dataset"]))
     exec(example("loader.md", "python", "## Resuming"), names)
     assert [len(batch["label"]) for batch in names["dataset"]] == [6]
+
+
+def test_the_guide_to_training(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    *training, resuming, evaluating = examples("guides/train.md", "python")
+    names = {}
+    exec("".join(training), names)
+    trained = names["model"].weight.tolist()
+
+    exec(resuming + evaluating, names)
+    assert names["model"].weight.tolist() == trained
+    assert names["accuracy"] > 0.95
 
 
 def test_the_pyiceberg_recipe_of_the_format_page(catalog):

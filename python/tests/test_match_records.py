@@ -13,7 +13,7 @@ import tensorberg.spark as ts
 
 pytestmark = pytest.mark.heavy
 
-GUIDE = (Path(__file__).parents[2] / "docs/match-records.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/guides/match-records.md").read_text(encoding="utf-8")
 
 
 def test_tf_idf_is_that_of_scikit_learn(spark):
@@ -47,7 +47,8 @@ def febrl(spark, tmp_path):
 
 
 def test_the_guide_finds_the_true_links_of_febrl(febrl):
-    *setup, threshold, nearest, _ = "".join(re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL)).split(";")
+    _own_lists, *blocks = re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL)
+    *setup, threshold, nearest, _ = "".join(blocks).split(";")
     for statement in setup:
         febrl.sql(statement)
     for name, query in {"threshold": threshold, "nearest": nearest}.items():

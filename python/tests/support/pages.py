@@ -3,10 +3,17 @@
 import re
 from pathlib import Path
 
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def examples(page, language):
+    """Every block of code in that language."""
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+
 
 def example(page, language, after=""):
     """The first block of code in that language that directly follows the text."""
-    text = (Path(__file__).parents[3] / "docs" / page).read_text()
+    text = (DOCS / page).read_text()
     return re.search(rf"{re.escape(after)}\s+```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
