@@ -2,6 +2,11 @@ package io.tensorberg.cost;
 
 /** Rough costs of the two plans of a whole join, in nanoseconds. */
 public final class RouteCosts {
+  /**
+   * Tiles are kept while they read each file at most this often. The routed plan reads it thrice.
+   */
+  public static final double FEW_READS = 4;
+
   /** Comparing two descriptions. */
   public static final double SCREEN_PAIR = 4;
 

@@ -2,8 +2,12 @@ package io.tensorberg.prune;
 
 import io.tensorberg.hash.Hasher;
 import io.tensorberg.tensor.Metric;
+import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -112,6 +116,16 @@ public final class Pruning {
       return false;
     }
     return keyBound == null || a.hashId() != hashId || b.hashId() != hashId || keyBound.test(a, b);
+  }
+
+  /** Tells the extents of a column that may hold a match for one query. */
+  public Predicate<@Nullable Extent> reaching(Tensor query, TensorType type) {
+    Map<Integer, Extent> byBuckets = new HashMap<>();
+    return rows -> {
+      int buckets = rows == null ? 1 : Math.max(1, rows.buckets());
+      return mayMatch(
+          rows, byBuckets.computeIfAbsent(buckets, count -> Extent.of(query, type, count)));
+    };
   }
 
   private boolean normsApart(Extent longer, Extent shorter) {

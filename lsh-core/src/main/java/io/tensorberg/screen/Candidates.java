@@ -36,7 +36,7 @@ public final class Candidates implements Serializable {
   }
 
   /** Sorts the rows, and keeps only as many as are wanted. */
-  void trim() {
+  public void trim() {
     it.unimi.dsi.fastutil.Arrays.quickSort(0, bounds.size(), this::compare, this::swap);
     if (bounds.size() > wanted) {
       limit = Math.min(limit, bounds.getDouble(wanted));

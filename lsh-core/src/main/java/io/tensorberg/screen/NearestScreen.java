@@ -37,9 +37,8 @@ public final class NearestScreen {
     }
   }
 
-  /** Each probe's candidates. */
-  public Candidates[] finish() {
-    Arrays.stream(candidates).forEach(Candidates::trim);
+  /** Each probe's candidates, which go on changing as rows are added. */
+  public Candidates[] candidates() {
     return candidates;
   }
 }

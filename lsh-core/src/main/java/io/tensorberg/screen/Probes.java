@@ -7,9 +7,11 @@ import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
 import it.unimi.dsi.fastutil.bytes.ByteArrays;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
+import it.unimi.dsi.fastutil.longs.LongArrays;
 import java.io.Serializable;
 import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The rows that a table's sketches are compared with: some queries, or a join's other side. A probe
@@ -27,7 +29,6 @@ public final class Probes implements Serializable {
   private final LongArrayList signs = new LongArrayList();
   private final LongArrayList places = new LongArrayList();
   private final ArrayList<float[]> directions = new ArrayList<>();
-  private transient @Nullable Sketcher sketcher;
 
   public Probes(TensorType type) {
     this.type = type;
@@ -41,11 +42,15 @@ public final class Probes implements Serializable {
     return OVERHEAD + layout.bytes() + (long) Long.BYTES * layout.words() + direction;
   }
 
-  /** Adds a vector. The probes of one list are all vectors, or all stored sketches. */
-  public void add(Tensor vector) {
-    if (sketcher == null) {
-      sketcher = Sketcher.of(type);
-    }
+  /** The probes of some vectors, to which no stored sketches may be added. */
+  public static Probes of(TensorType type, List<Tensor> vectors) {
+    Probes probes = new Probes(type);
+    Sketcher sketcher = Sketcher.of(type);
+    vectors.forEach(vector -> probes.add(vector, sketcher));
+    return probes;
+  }
+
+  private void add(Tensor vector, Sketcher sketcher) {
     append(sketcher.sketch(vector), 0);
     if (sketcher instanceof VectorSketcher vectors) {
       VectorSketcher.Rotated rotated = vectors.rotate(vector);
@@ -79,6 +84,18 @@ public final class Probes implements Serializable {
     places.addAll(other.places);
     directions.addAll(other.directions);
     return this;
+  }
+
+  /** The same stored sketches, in an order that does not depend on how they were gathered. */
+  public Probes inOrderOfPlaces() {
+    int[] order = IntStream.range(0, size()).toArray();
+    LongArrays.radixSortIndirect(order, places.elements(), 0, order.length, false);
+    Probes sorted = new Probes(type);
+    for (int probe : order) {
+      sorted.append(data(), start(probe));
+      sorted.places.add(place(probe));
+    }
+    return sorted;
   }
 
   public TensorType type() {

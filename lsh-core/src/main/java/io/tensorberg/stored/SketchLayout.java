@@ -41,6 +41,11 @@ public record SketchLayout(int id, boolean ofSets, int levels, int bits) impleme
     return new SketchLayout((int) id, ofSets, ofSets ? MINHASHES : rotated, type.sketchBits());
   }
 
+  /** Whether two columns have sketches of one function. */
+  public static boolean areSame(TensorType a, TensorType b) {
+    return a.isSketched() && b.isSketched() && of(a).equals(of(b));
+  }
+
   public static boolean isFolded(TensorType type) {
     return type.family() != HashFamily.MINHASH && type.dim() > MAX_UNFOLDED_DIM;
   }

@@ -21,6 +21,7 @@ import io.tensorberg.spark.ddl.DdlStrategy;
 import io.tensorberg.spark.ddl.SketchBits;
 import io.tensorberg.spark.expr.SqlFunctions;
 import io.tensorberg.spark.join.plan.JoinStrategy;
+import io.tensorberg.spark.join.plan.SearchStrategy;
 import io.tensorberg.spark.parser.TensorParser;
 import io.tensorberg.spark.procedures.SessionProcedures;
 import io.tensorberg.spark.scan.iceberg.ScanStrategy;
@@ -75,6 +76,7 @@ final class Injections {
     extensions.injectPlannerStrategy(JoinStrategy::new);
     if (IcebergRuntime.isPresent()) {
       extensions.injectPlannerStrategy(DdlStrategy::new);
+      extensions.injectPlannerStrategy(SearchStrategy::new);
       extensions.injectPlannerStrategy(spark -> new ScanStrategy());
     }
   }

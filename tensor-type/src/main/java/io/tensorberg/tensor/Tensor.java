@@ -1,6 +1,7 @@
 package io.tensorberg.tensor;
 
 import io.tensorberg.kernel.Kernels;
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,9 @@ import org.jspecify.annotations.Nullable;
  * them afterwards.
  */
 @SuppressWarnings("InconsistentHashCode") // equals reads the same fields, through Distances.
-public final class Tensor {
+public final class Tensor implements Serializable {
+  private static final long serialVersionUID = 1L;
+
   private final int dim;
   private final int @Nullable [] indices;
   private final float[] values;

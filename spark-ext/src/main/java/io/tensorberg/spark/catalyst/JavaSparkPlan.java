@@ -1,6 +1,7 @@
 package io.tensorberg.spark.catalyst;
 
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.jspecify.annotations.Nullable;
 import scala.collection.immutable.IndexedSeq;
@@ -13,6 +14,14 @@ public abstract class JavaSparkPlan extends SparkPlan {
   protected abstract List<Object> arguments();
 
   protected abstract SparkPlan withChildren(List<SparkPlan> children);
+
+  /** Makes a copy of this operator, in its session and with its tags. */
+  protected final SparkPlan copy(Supplier<SparkPlan> make) {
+    // An operator belongs to the session that is active as it is made.
+    SparkPlan copy = session() == null ? make.get() : session().withActive(make::get);
+    copy.copyTagsFrom(this);
+    return copy;
+  }
 
   /** Spark's method under Scala 2.12. */
   @SuppressWarnings("MissingOverride")

@@ -3,6 +3,7 @@ package io.tensorberg.spark.expr;
 import io.tensorberg.prune.Recall;
 import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Trees;
+import io.tensorberg.spark.type.TensorColumn;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
@@ -100,7 +101,18 @@ public abstract sealed class TensorMeasure extends TensorExpression
   public final Expression canonicalized() {
     return with(
         List.of(child(0).canonicalized(), child(1).canonicalized()),
-        new Scope(null, recall(), false, scope.links));
+        // Only a hint lets sketches serve ORDER BY, so there it differs from the setting.
+        new Scope(
+            isHintedBelowOne() && isOfSketches() ? scope.hint : null,
+            recall(),
+            false,
+            scope.links));
+  }
+
+  /** Whether an argument has stored sketches. */
+  public final boolean isOfSketches() {
+    return Scala.<Expression>stream(children())
+        .anyMatch(vector -> vector.resolved() && TensorColumn.hasSketchField(vector.dataType()));
   }
 
   public final boolean isGuarded() {

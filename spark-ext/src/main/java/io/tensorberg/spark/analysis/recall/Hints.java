@@ -9,6 +9,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.Sort;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedHint;
 
@@ -17,20 +18,41 @@ public final class Hints {
   /** Internal to dedup, which needs only enough pairs to connect each group. */
   public static final String LINKS = "tensorberg_links";
 
+  /** Where a node lies below a hint. */
+  private enum Reach {
+    QUERY,
+    VIEW,
+    /** Within a view, below a sort that may choose its first rows by a distance. */
+    SORTED_VIEW
+  }
+
   private Hints() {}
 
   /** Writes each of our hints into the distances of its query. */
   public static LogicalPlan apply(LogicalPlan plan) {
-    return plan.resolveOperatorsUp(Scala.total(Hints::applyHint));
+    return plan.resolveOperatorsUp(Scala.total(Hints::aboveSort))
+        .resolveOperatorsUp(Scala.total(Hints::applyHint));
+  }
+
+  /** The parser puts the ORDER BY of a query above that query's hint. */
+  private static LogicalPlan aboveSort(LogicalPlan node) {
+    return node instanceof Sort sort
+            && sort.child() instanceof UnresolvedHint hint
+            && isRecall(hint)
+        ? hint.withNewChildren(Scala.seqOf(sort.withNewChildren(Scala.seqOf(hint.child()))))
+        : node;
+  }
+
+  private static boolean isRecall(UnresolvedHint hint) {
+    return hint.name().equalsIgnoreCase("recall");
   }
 
   private static LogicalPlan applyHint(LogicalPlan node) {
     if (!(node instanceof UnresolvedHint hint) || !hint.resolved()) {
       return node;
     }
-    if (hint.name().equalsIgnoreCase("recall")) {
-      Recall recall = recall(hint);
-      return hinted(hint.child(), recall, false);
+    if (isRecall(hint)) {
+      return hinted(hint.child(), recall(hint), Reach.QUERY);
     }
     // Only the job's own join, and none in the views that it reads.
     return hint.name().equals(LINKS) && hint.child() instanceof Project pairs
@@ -52,19 +74,24 @@ public final class Hints {
   }
 
   /** A hint is no licence for false rows within a view, which its reader did not write. */
-  private static LogicalPlan hinted(LogicalPlan plan, Recall recall, boolean belowView) {
+  private static LogicalPlan hinted(LogicalPlan plan, Recall recall, Reach above) {
     // One of Iceberg's views leaves no trace but its alias.
-    boolean inView = belowView || plan instanceof SubqueryAlias;
-    LogicalPlan guarded = inView && !belowView ? RecallScope.guard(plan) : plan;
+    boolean inView = above != Reach.QUERY || plan instanceof SubqueryAlias;
+    boolean sorted = above == Reach.SORTED_VIEW || (inView && plan instanceof Sort);
+    Reach reach = sorted ? Reach.SORTED_VIEW : inView ? Reach.VIEW : Reach.QUERY;
+    boolean ranks = sorted && (plan instanceof Sort || plan instanceof Project);
+    LogicalPlan guarded = inView && above == Reach.QUERY ? RecallScope.guard(plan) : plan;
     return guarded
-        .mapChildren(child -> hinted(child, recall, inView))
+        .mapChildren(child -> hinted(child, recall, reach))
         .transformExpressionsUp(
             Scala.total(
                 e -> {
                   if (e instanceof SubqueryExpression subquery) {
-                    return subquery.withNewPlan(hinted(subquery.plan(), recall, inView));
+                    return subquery.withNewPlan(hinted(subquery.plan(), recall, reach));
                   }
-                  return e instanceof TensorMeasure distance && !(inView && distance.isGuarded())
+                  return e instanceof TensorMeasure distance
+                          && !(inView && distance.isGuarded())
+                          && !(ranks && distance.isOfSketches())
                       ? distance.withHint(recall)
                       : e;
                 }));

@@ -13,6 +13,7 @@ public final class JoinNotes implements Serializable {
 
   private final String plan;
   private final @Nullable String warning;
+  private volatile @Nullable String screening;
   private volatile @Nullable String outcome;
 
   /** A warning is also logged, as the join starts. */
@@ -25,13 +26,17 @@ public final class JoinNotes implements Serializable {
     return Optional.ofNullable(warning);
   }
 
+  public void screened(String text) {
+    screening = text;
+  }
+
   public void ranAs(String text) {
     outcome = text;
   }
 
   @Override
   public String toString() {
-    return Stream.of(plan, warning, outcome)
+    return Stream.of(plan, warning, screening, outcome)
         .filter(Objects::nonNull)
         .collect(Collectors.joining(", "));
   }

@@ -19,6 +19,11 @@ public final class Pieces {
   /** Without measurements, Spark's estimate of a size can be too high by any factor. */
   private static final double MAX_GUESSED_PARTITION = 32 << 20;
 
+  /** A partition that tells what it holds. */
+  public interface Described {
+    Piece piece();
+  }
+
   private Pieces() {}
 
   /** One piece for each partition of a side. */
@@ -39,14 +44,22 @@ public final class Pieces {
     return pieces;
   }
 
-  /** Projections and filters keep the partition objects of the scan below them. */
   private static Optional<Piece> described(Partition partition) {
+    return partition instanceof Described own
+        ? Optional.of(own.piece())
+        : scanned(partition).map(PiecePartition::piece);
+  }
+
+  /**
+   * The piece of a scan that a partition reads. Projections and filters keep the scan's partitions.
+   */
+  public static Optional<PiecePartition> scanned(Partition partition) {
     if (partition instanceof UnionPartition<?> union) {
-      return described(union.parentPartition());
+      return scanned(union.parentPartition());
     }
     return partition instanceof DataSourceRDDPartition scan
             && Connectors.onlyInput(scan).orElse(null) instanceof PiecePartition piece
-        ? Optional.of(piece.piece())
+        ? Optional.of(piece)
         : Optional.empty();
   }
 }

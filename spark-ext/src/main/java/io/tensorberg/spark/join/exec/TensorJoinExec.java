@@ -6,7 +6,6 @@ import io.tensorberg.spark.catalyst.JavaSparkPlan;
 import io.tensorberg.spark.catalyst.Scala;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -169,19 +168,11 @@ public abstract class TensorJoinExec extends JavaSparkPlan {
             (Expression) arguments[3],
             Scala.seq((scala.collection.Seq<Attribute>) arguments[4]),
             Scala.seq((scala.collection.Seq<Attribute>) arguments[5]));
-    return copy(newParts, (SparkPlan) arguments[6], (SparkPlan) arguments[7]);
+    return copy(() -> with(newParts, (SparkPlan) arguments[6], (SparkPlan) arguments[7]));
   }
 
   @Override
   public final SparkPlan clone() {
-    return copy(parts, left.clone(), right.clone());
-  }
-
-  private SparkPlan copy(JoinExpressions newParts, SparkPlan newLeft, SparkPlan newRight) {
-    // An operator belongs to the session that is active as it is made.
-    Supplier<SparkPlan> make = () -> with(newParts, newLeft, newRight);
-    SparkPlan copy = session() == null ? make.get() : session().withActive(make::get);
-    copy.copyTagsFrom(this);
-    return copy;
+    return copy(() -> with(parts, left.clone(), right.clone()));
   }
 }

@@ -2,10 +2,13 @@ package io.tensorberg.spark.join.plan;
 
 import io.tensorberg.plan.Piece;
 import io.tensorberg.prune.Extent;
+import io.tensorberg.screen.SketchBound;
 import io.tensorberg.spark.join.exec.JoinDistribution;
 import io.tensorberg.spark.scan.iceberg.Layout;
+import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.TensorType;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.PlanLater;
@@ -23,6 +26,22 @@ record JoinInput(JoinSide side, @Nullable LogicalPlan scan, @Nullable List<Piece
   static JoinInput of(JoinSide side, boolean withExtents) {
     LogicalPlan scan = side.asScan(withExtents);
     return new JoinInput(side, scan, scan == null ? null : ScanPieces.of(scan).orElse(null));
+  }
+
+  /** The same side with its scans marked for screening, if its sketches bound a metric. */
+  Optional<JoinInput> screened(Metric metric, boolean withExtents, boolean valuesOnly) {
+    TensorType type = side.type();
+    if (pieces == null
+        || type == null
+        || !SketchBound.supports(type, metric)
+        || !side.plan.deterministic()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+            ScanPieces.cut(
+                side.plan, side.vector, withExtents, new ScanPieces.Screening(type, valuesOnly)))
+        .filter(ScanPieces::isScreened)
+        .map(marked -> new JoinInput(side, marked, pieces));
   }
 
   /** Whether its size is known. Spark's estimate of anything else can be too high by any factor. */

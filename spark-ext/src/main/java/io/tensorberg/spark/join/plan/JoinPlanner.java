@@ -1,6 +1,7 @@
 package io.tensorberg.spark.join.plan;
 
 import io.tensorberg.join.collect.Goal;
+import io.tensorberg.spark.catalyst.Scala;
 import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.join.exec.ClusterResources;
 import io.tensorberg.spark.join.exec.JoinDistribution;
@@ -13,6 +14,7 @@ import io.tensorberg.spark.join.tiled.TiledJoinExec;
 import io.tensorberg.spark.join.tiled.Tiling;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.AttributeSet;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.SparkPlan;
 import scala.collection.immutable.Seq;
@@ -102,23 +104,35 @@ final class JoinPlanner {
     PlanChoice choice =
         PlanChoice.of(
             asked, spec, radius, pattern.unroutable(), tiles == null ? null : tiles.plan(), bytes);
+    AttributeSet needed =
+        AttributeSet.apply(Scala.<Expression>seq(Scala.stream(output)))
+            .$plus$plus(condition.references());
+    ScreenChoice sides =
+        ScreenChoice.of(
+            pattern,
+            spec,
+            left,
+            right,
+            tiles == null ? null : tiles.plan(),
+            needed,
+            cluster.taskMemory(spec));
     PlanText text = new PlanText(pattern, spec, left, right, tiles);
     String warning = text.slowness(cluster.slots());
     return choice.routed()
         ? new TensorRoutedJoinExec(
             spec,
             asked,
-            new JoinNotes(choice + text.routed(), warning),
+            new JoinNotes(choice + text.routed() + sides.note(), warning),
             parts,
-            left.plan(inputs),
-            right.plan(inputs))
+            sides.left().plan(inputs),
+            sides.right().plan(inputs))
         : TiledJoinExec.of(
             spec,
             tiles,
-            new JoinNotes(text.tiled() + ", " + choice, warning),
+            new JoinNotes(text.tiled() + ", " + choice + sides.note(), warning),
             parts,
-            left.plan(inputs),
-            right.plan(inputs));
+            sides.left().plan(inputs),
+            sides.right().plan(inputs));
   }
 
   /** Routes carry the keys themselves, so a routed join exchanges no side for their sake. */

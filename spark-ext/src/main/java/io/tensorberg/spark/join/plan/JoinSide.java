@@ -141,7 +141,7 @@ final class JoinSide {
 
   /** This side with its Iceberg scans in pieces, or null if it has to be exchanged. */
   @Nullable LogicalPlan asScan(boolean withExtents) {
-    return RepeatablePlans.isScan(plan) ? ScanPieces.cut(plan, vector, withExtents) : null;
+    return RepeatablePlans.isScan(plan) ? ScanPieces.cut(plan, vector, withExtents, null) : null;
   }
 
   JoinSpec.Size size() {

@@ -17,11 +17,6 @@ import org.jspecify.annotations.Nullable;
  */
 record PlanChoice(boolean routed, String reason) {
   /**
-   * Tiles are kept while they read each file at most this often. The routed plan reads it thrice.
-   */
-  private static final double FEW_READS = 4;
-
-  /**
    * Chooses.
    *
    * @param tiles the tiles that the join would have, or null if the size of a side is not known
@@ -47,7 +42,7 @@ record PlanChoice(boolean routed, String reason) {
     if (tiles == null) {
       return new PlanChoice(false, "the size of a side is not known yet");
     }
-    if (tiles.readFactor() <= FEW_READS) {
+    if (tiles.readFactor() <= RouteCosts.FEW_READS) {
       return new PlanChoice(false, "each file is read only a few times");
     }
     if (lacking != null) {

@@ -12,6 +12,7 @@ import io.tensorberg.route.cell.SearchProblem;
 import io.tensorberg.spark.join.exec.JoinWork;
 import io.tensorberg.spark.join.exec.Reservation;
 import io.tensorberg.spark.join.exec.RowBlock;
+import io.tensorberg.spark.join.exec.Shared;
 import io.tensorberg.tensor.Tensor;
 import java.util.Iterator;
 import java.util.List;

@@ -7,6 +7,7 @@ import io.tensorberg.spark.join.exec.JoinTasks;
 import io.tensorberg.spark.join.exec.JoinWork;
 import io.tensorberg.spark.join.exec.PageShuffle;
 import io.tensorberg.spark.join.exec.RowBlock;
+import io.tensorberg.spark.join.exec.Shared;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;

@@ -6,13 +6,13 @@ import io.tensorberg.spark.join.exec.IndeterminateExec;
 import io.tensorberg.spark.join.exec.JoinWork;
 import io.tensorberg.spark.join.exec.Places;
 import io.tensorberg.spark.join.exec.RowBlock;
+import io.tensorberg.spark.join.exec.Shared;
 import io.tensorberg.spark.join.exec.SideRows;
 import java.io.Serializable;
 import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.BiConsumer;
-import java.util.function.BinaryOperator;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -49,11 +49,9 @@ record SideScan(JoinWork work, Side side, RDD<InternalRow> rows) {
   /** Adds a batch to a state. */
   interface Add<T> extends BiConsumer<T, RowBlock>, Serializable {}
 
-  /** Merges two states, and may reuse either. */
-  interface Merge<T> extends BinaryOperator<T>, Serializable {}
-
   /** Folds the rows of some pieces into one state. That may be large, so only a few tasks run. */
-  <T extends Serializable> T fold(IntPredicate pieces, Start<T> start, Add<T> add, Merge<T> merge) {
+  <T extends Serializable> T fold(
+      IntPredicate pieces, Start<T> start, Add<T> add, Shared.Merge<T> merge) {
     BitSet chosen = new BitSet();
     IntStream.range(0, rows.getNumPartitions()).filter(pieces).forEach(chosen::set);
     if (chosen.isEmpty()) {
@@ -63,7 +61,7 @@ record SideScan(JoinWork work, Side side, RDD<InternalRow> rows) {
         (scala.Function1<Object, Object> & Serializable) piece -> chosen.get((Integer) piece);
     int tasks = Math.min(MAX_FOLD_TASKS, ClusterResources.of(rows.context()).slots());
     // States travel as bytes, so that they need nothing of the session's serializer.
-    byte[] state =
+    JavaRDD<byte[]> states =
         PartitionPruningRDD.create(map((piece, batches) -> batches).rdd(), read)
             .toJavaRDD()
             .coalesce(tasks)
@@ -72,11 +70,8 @@ record SideScan(JoinWork work, Side side, RDD<InternalRow> rows) {
                   T own = start.get();
                   batches.forEachRemaining(batch -> add.accept(own, batch));
                   return List.of(SerializationUtils.serialize(own)).iterator();
-                })
-            .treeReduce(
-                (a, b) ->
-                    SerializationUtils.serialize(merge.apply(Shared.decode(a), Shared.decode(b))));
-    return Shared.decode(state);
+                });
+    return Shared.merge(states, merge);
   }
 
   /** Whether a later pass may be given other rows than an earlier one. */

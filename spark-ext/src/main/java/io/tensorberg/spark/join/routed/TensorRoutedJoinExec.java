@@ -14,6 +14,7 @@ import io.tensorberg.spark.join.exec.JoinSpec;
 import io.tensorberg.spark.join.exec.JoinWork;
 import io.tensorberg.spark.join.exec.Pieces;
 import io.tensorberg.spark.join.exec.TensorJoinExec;
+import io.tensorberg.spark.join.screen.JoinScreen;
 import io.tensorberg.spark.join.tiled.PlannedTiles;
 import io.tensorberg.spark.join.tiled.TiledJoinExec;
 import io.tensorberg.spark.join.tiled.Tiling;
@@ -57,6 +58,19 @@ public final class TensorRoutedJoinExec extends TensorJoinExec {
 
   @Override
   protected RDD<InternalRow> join(JoinWork work, RDD<InternalRow> left, RDD<InternalRow> right) {
+    JoinScreen.Sides sides = JoinScreen.apply(work, left, right, notes);
+    if (sides.reduced() && (asked == Settings.Plan.AUTO || spec.isSearch())) {
+      PlannedTiles tiles = PlannedTiles.of(Tiling.of(sides.work(), sides.left(), sides.right()));
+      // Sketches have taken all of a search's risk, and only tiles search exactly.
+      if (spec.isSearch() || tiles.plan().readFactor() <= RouteCosts.FEW_READS) {
+        notes.ranAs("ran on tiles");
+        return TiledJoinExec.run(sides.work(), tiles, sides.left(), sides.right());
+      }
+    }
+    return route(sides.work(), sides.left(), sides.right());
+  }
+
+  private RDD<InternalRow> route(JoinWork work, RDD<InternalRow> left, RDD<InternalRow> right) {
     ClusterResources cluster = ClusterResources.of(sparkContext());
     List<Side> sides = spec.isSelfJoin() ? List.of(Side.LEFT) : List.of(Side.values());
     List<SideScan> scans =

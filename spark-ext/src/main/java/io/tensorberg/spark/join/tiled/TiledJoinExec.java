@@ -1,14 +1,12 @@
 package io.tensorberg.spark.join.tiled;
 
-import io.tensorberg.plan.Side;
-import io.tensorberg.spark.join.exec.ClusterResources;
 import io.tensorberg.spark.join.exec.JoinExpressions;
 import io.tensorberg.spark.join.exec.JoinNotes;
 import io.tensorberg.spark.join.exec.JoinRddBuilder;
 import io.tensorberg.spark.join.exec.JoinSpec;
 import io.tensorberg.spark.join.exec.JoinWork;
-import io.tensorberg.spark.join.exec.Pieces;
 import io.tensorberg.spark.join.exec.TensorJoinExec;
+import io.tensorberg.spark.join.screen.JoinScreen;
 import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -51,19 +49,14 @@ public abstract class TiledJoinExec extends TensorJoinExec {
   @Override
   protected final RDD<InternalRow> join(
       JoinWork work, RDD<InternalRow> left, RDD<InternalRow> right) {
-    Tiling tiling =
-        Tiling.of(
-            spec,
-            work.radius(),
-            Pieces.of(work, Side.LEFT, left),
-            Pieces.of(work, Side.RIGHT, right),
-            ClusterResources.of(sparkContext()));
+    JoinScreen.Sides sides = JoinScreen.apply(work, left, right, notes);
+    Tiling tiling = Tiling.of(sides.work(), sides.left(), sides.right());
     // The tiling is another if a filter has dropped files at run time, say.
     return run(
-        work,
+        sides.work(),
         planned != null && planned.tiling().equals(tiling) ? planned : PlannedTiles.of(tiling),
-        left,
-        right);
+        sides.left(),
+        sides.right());
   }
 
   /** The join of two RDDs on some tiles. */

@@ -3,6 +3,7 @@ package io.tensorberg.spark.join.tiled;
 import io.tensorberg.join.BlockJoin;
 import io.tensorberg.join.Score;
 import io.tensorberg.plan.Piece;
+import io.tensorberg.plan.Side;
 import io.tensorberg.plan.TaskPlan;
 import io.tensorberg.plan.TaskPlan.Trait;
 import io.tensorberg.prune.Pruning;
@@ -10,10 +11,14 @@ import io.tensorberg.spark.catalyst.Settings;
 import io.tensorberg.spark.join.exec.ClusterResources;
 import io.tensorberg.spark.join.exec.JoinDistribution;
 import io.tensorberg.spark.join.exec.JoinSpec;
+import io.tensorberg.spark.join.exec.JoinWork;
+import io.tensorberg.spark.join.exec.Pieces;
 import io.tensorberg.tensor.TensorType;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.InternalRow;
 
 /**
  * Everything that decides a join's tiles. Equal tilings have equal plans, so the plan that EXPLAIN
@@ -45,6 +50,16 @@ public record Tiling(
         left,
         right,
         new TaskPlan.Limits(cluster.slots(), minTasks, cluster.taskMemory(spec), traits));
+  }
+
+  /** For the partitions that two sides really have. */
+  public static Tiling of(JoinWork work, RDD<InternalRow> left, RDD<InternalRow> right) {
+    return of(
+        work.spec(),
+        work.radius(),
+        Pieces.of(work, Side.LEFT, left),
+        Pieces.of(work, Side.RIGHT, right),
+        ClusterResources.of(left.context()));
   }
 
   public Pruning pruning() {

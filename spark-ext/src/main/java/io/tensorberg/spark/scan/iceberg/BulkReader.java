@@ -14,16 +14,12 @@ import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
-import org.apache.iceberg.Partitioning;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.data.BaseDeleteLoader;
 import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.parquet.Parquet;
-import org.apache.iceberg.spark.SparkUtil;
 import org.apache.iceberg.util.ContentFileUtil;
-import org.apache.iceberg.util.PartitionUtil;
 import org.apache.spark.rdd.InputFileBlockHolder;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.PartitionReader;
@@ -38,7 +34,7 @@ import org.slf4j.LoggerFactory;
 final class BulkReader implements PartitionReader<InternalRow> {
   private static final Logger LOG = LoggerFactory.getLogger(BulkReader.class);
 
-  private final IcebergInternals.Read read;
+  private final TableRead read;
   private final Deque<FileScanTask> tasks;
   private final Function<List<FileScanTask>, PartitionReader<InternalRow>> iceberg;
   private @Nullable PartitionReader<InternalRow> successor;
@@ -48,7 +44,7 @@ final class BulkReader implements PartitionReader<InternalRow> {
   private InternalRow current = InternalRow.empty();
 
   /** Equality deletes, deletes shared between files and encryption are left to Iceberg. */
-  static boolean canRead(IcebergInternals.Read read, List<FileScanTask> tasks) {
+  static boolean canRead(TableRead read, List<FileScanTask> tasks) {
     return read.projection().findField(MetadataColumns.IS_DELETED.fieldId()) == null
         && tasks.stream()
             .allMatch(
@@ -68,7 +64,7 @@ final class BulkReader implements PartitionReader<InternalRow> {
    * The function makes Iceberg's own reader, which takes over if Iceberg's classes have changed.
    */
   BulkReader(
-      IcebergInternals.Read read,
+      TableRead read,
       List<FileScanTask> tasks,
       Function<List<FileScanTask>, PartitionReader<InternalRow>> iceberg) {
     this.read = read;
@@ -105,18 +101,8 @@ final class BulkReader implements PartitionReader<InternalRow> {
   private void open(FileScanTask task) {
     String location = task.file().location();
     InputFileBlockHolder.set(location, task.start(), task.length());
-    deleted =
-        task.deletes().isEmpty()
-            ? PositionDeleteIndex.empty()
-            : new BaseDeleteLoader(read.io()::newInputFile)
-                .loadPositionDeletes(task.deletes(), location);
-    boolean partitionColumn =
-        read.projection().findField(MetadataColumns.PARTITION_COLUMN_ID) != null;
-    Map<Integer, ?> constants =
-        PartitionUtil.constantsMap(
-            task,
-            partitionColumn ? Partitioning.partitionType(read.table()) : null,
-            SparkUtil::internalToSpark);
+    deleted = read.deleted(task);
+    Map<Integer, ?> constants = read.constants(task);
     Parquet.ReadBuilder builder =
         Parquet.read(read.io().newInputFile(task.file()))
             .project(read.projection())

@@ -16,9 +16,14 @@ record BulkReaderFactory(PartitionReaderFactory iceberg, boolean fast)
     implements PartitionReaderFactory {
   @Override
   public PartitionReader<InternalRow> createReader(InputPartition wrapped) {
+    PartitionReader<InternalRow> late =
+        wrapped instanceof PiecePartition piece ? piece.lateReader() : null;
+    if (late != null) {
+      return late;
+    }
     InputPartition partition = PiecePartition.unwrap(wrapped);
     if (fast && IcebergInternals.available()) {
-      IcebergInternals.Read read = IcebergInternals.get().read(partition);
+      TableRead read = IcebergInternals.get().read(partition);
       List<FileScanTask> tasks = IcebergInternals.get().tasks(partition);
       if (BulkReader.canRead(read, tasks)) {
         return new BulkReader(

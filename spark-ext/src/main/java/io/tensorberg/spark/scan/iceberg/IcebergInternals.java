@@ -56,9 +56,6 @@ final class IcebergInternals {
 
   private final Constructor<?> newPartition = partitionConstructor();
 
-  /** What a partition's reader needs. */
-  record Read(Table table, FileIO io, Schema projection, boolean caseSensitive) {}
-
   private IcebergInternals() throws ReflectiveOperationException {}
 
   private static @Nullable IcebergInternals link() {
@@ -136,8 +133,8 @@ final class IcebergInternals {
         .tasks().stream().map(ScanTask::asFileScanTask).toList();
   }
 
-  Read read(InputPartition partition) {
-    return new Read(
+  TableRead read(InputPartition partition) {
+    return new TableRead(
         (Table) call(table, partition),
         (FileIO) call(io, partition),
         (Schema) call(projection, partition),

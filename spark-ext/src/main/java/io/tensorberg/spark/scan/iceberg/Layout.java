@@ -8,7 +8,6 @@ import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,13 +61,8 @@ public sealed interface Layout {
     public java.util.function.Predicate<FileScanTask> filter(Scan scan) {
       Map<String, Extent> extents = IndexStatistics.of(scan, column);
       Pruning pruning = Pruning.of(metric, radius, recall, type);
-      Map<Integer, Extent> byBuckets = new HashMap<>();
-      return task -> {
-        Extent extent = extents.get(task.file().location());
-        int buckets = extent == null ? 1 : Math.max(1, extent.buckets());
-        return pruning.mayMatch(
-            extent, byBuckets.computeIfAbsent(buckets, count -> Extent.of(query, type, count)));
-      };
+      var reaches = pruning.reaching(query, type);
+      return task -> reaches.test(extents.get(task.file().location()));
     }
   }
 
@@ -77,8 +71,10 @@ public sealed interface Layout {
    *
    * @param column the column whose statistics describe the join's vectors, if there is one
    * @param dim their dimension, or 0 if it is not known
+   * @param sketches the column whose sketches the query reads first, if it does
    */
-  record Pieces(@Nullable String column, int dim) implements Layout {
+  record Pieces(@Nullable String column, int dim, @Nullable SketchedColumn sketches)
+      implements Layout {
     /** About how many pieces a large table is cut into. */
     private static final int WANTED = 2048;
 

@@ -62,6 +62,16 @@ public final class Scans {
     return (DataSourceV2ScanRelation) copy;
   }
 
+  /** Whether a node is a wrapped relation whose sketches are read first. */
+  public static boolean isScreened(LogicalPlan plan) {
+    return plan instanceof DataSourceV2ScanRelation relation
+        && IcebergRuntime.isPresent()
+        && relation.scan() instanceof TensorScan scan
+        && scan.fastReader()
+        && scan.layout() instanceof Layout.Pieces layout
+        && layout.sketches() != null;
+  }
+
   /** The pieces of a wrapped relation, before any filter that is known only at run time. */
   public static Optional<List<Piece>> pieces(LogicalPlan plan) {
     return plan instanceof DataSourceV2ScanRelation relation

@@ -36,7 +36,10 @@ record TensorScan(Scan scan, Layout layout, boolean fastReader)
           .forEach(
               (task, piece) ->
                   partitions.add(
-                      new PiecePartition(iceberg.withTasks(original[0], List.of(task)), piece)));
+                      new PiecePartition(
+                          iceberg.withTasks(original[0], List.of(task)),
+                          piece,
+                          pieces.sketches())));
     } else if (layout instanceof Layout.Pruned pruned) {
       java.util.function.Predicate<FileScanTask> filter = pruned.filter(scan);
       for (InputPartition partition : original) {

@@ -127,27 +127,38 @@ public final class BulkRows {
     return new ParquetValueReaders.PrimitiveReader<>(file.getColumns().get(0)) {
       @Override
       public void setPageSource(PageReadStore rowGroup) {
-        others.setPageSource(rowGroup);
-        position = rowGroup.getRowIndexOffset().orElseThrow() - 1;
-        try {
-          for (Slot slot : slots) {
-            slot.list.start(rowGroup);
-          }
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
+        start(rowGroup);
       }
 
       @Override
       public BulkRows read(BulkRows reused) {
-        try {
-          advance();
-        } catch (IOException e) {
-          throw new UncheckedIOException(e);
-        }
+        next();
         return BulkRows.this;
       }
     };
+  }
+
+  /** Moves to before the first row of a row group. */
+  public void start(PageReadStore rowGroup) {
+    others.setPageSource(rowGroup);
+    position = rowGroup.getRowIndexOffset().orElseThrow() - 1;
+    try {
+      for (Slot slot : slots) {
+        slot.list.start(rowGroup);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Moves to the next row, and returns it. */
+  public InternalRow next() {
+    try {
+      advance();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return row();
   }
 
   private void advance() throws IOException {

@@ -1,0 +1,96 @@
+package io.tensorberg.spark.scan.parquet;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.shaded.org.apache.parquet.format.Util;
+import org.apache.iceberg.shaded.org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
+
+/** A Parquet file whose footer has been read. */
+public final class ParquetFile {
+  /** Most footers lie within this many bytes of the end, and so take one request. */
+  private static final int LIKELY_FOOTER = 64 << 10;
+
+  /** The footer's length, and the format's mark. */
+  private static final int TRAILER = 8;
+
+  private static final int MARK = 0x31524150;
+
+  final RangeReader reader;
+  private final MessageType schema;
+  private final List<RowGroup> rowGroups = new ArrayList<>();
+
+  /** A row group, and the position of its first row in the file. */
+  public record RowGroup(BlockMetaData block, long firstRow) {}
+
+  private ParquetFile(RangeReader reader, InputStream footer) {
+    this.reader = reader;
+    ParquetMetadata metadata;
+    try {
+      metadata = new ParquetMetadataConverter().fromParquetMetadata(Util.readFileMetaData(footer));
+    } catch (IOException e) {
+      throw new UncheckedIOException("Cannot read the footer of " + reader.location(), e);
+    }
+    schema = metadata.getFileMetaData().getSchema();
+    long firstRow = 0;
+    for (BlockMetaData block : metadata.getBlocks()) {
+      rowGroups.add(new RowGroup(block, firstRow));
+      firstRow += block.getRowCount();
+    }
+  }
+
+  /** Starts to read the footer of a file of some length. The result waits for it. */
+  public static Supplier<ParquetFile> open(InputFile file, long length) {
+    RangeReader reader = new RangeReader(file);
+    long tailLength = Math.min(length, LIKELY_FOOTER);
+    RangeReader.Part tail = new RangeReader.Part(length - tailLength, tailLength);
+    CompletableFuture<ParquetFile> opened =
+        reader.read(List.of(tail)).thenCompose(unused -> fromTail(reader, tail));
+    return () -> RangeReader.await(opened);
+  }
+
+  private static CompletableFuture<ParquetFile> fromTail(
+      RangeReader reader, RangeReader.Part tail) {
+    ByteBuffer bytes = ByteBuffer.wrap(tail.data).order(ByteOrder.LITTLE_ENDIAN);
+    int end = tail.length - TRAILER;
+    if (end < 0 || bytes.getInt(end + Integer.BYTES) != MARK) {
+      throw new UncheckedIOException(
+          new IOException(reader.location() + " does not end as a Parquet file does"));
+    }
+    int length = bytes.getInt(end);
+    if (length <= end) {
+      return CompletableFuture.completedFuture(
+          new ParquetFile(reader, new ByteArrayInputStream(tail.data, end - length, length)));
+    }
+    RangeReader.Part footer = new RangeReader.Part(tail.offset + end - length, length);
+    return reader
+        .read(List.of(footer))
+        .thenApply(unused -> new ParquetFile(reader, footer.stream()));
+  }
+
+  public MessageType schema() {
+    return schema;
+  }
+
+  /** The row groups of a split, which as in Parquet's own reader are those whose middles it has. */
+  public List<RowGroup> rowGroups(long start, long length) {
+    return rowGroups.stream()
+        .filter(
+            group -> {
+              long middle = group.block().getStartingPos() + group.block().getCompressedSize() / 2;
+              return group.block().getRowCount() > 0 && middle >= start && middle < start + length;
+            })
+        .toList();
+  }
+}
