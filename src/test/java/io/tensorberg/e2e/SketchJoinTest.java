@@ -67,7 +67,8 @@ class SketchJoinTest {
   void twoLargeSidesArePairedByTheirSketches(String sides) {
     String join = "SELECT " + SURE + " q.id, d.id FROM " + sides.formatted(NEAR);
     Dataset<Row> result = sql(join);
-    List<String> found = with("join.plan=tiled join.taskMemory=1600k join.minTasks=64", () -> rows(result));
+    List<String> found =
+        with("join.plan=tiled join.taskMemory=1600k join.minTasks=64", () -> rows(result));
     assertThat(found).isNotEmpty().isEqualTo(rows(join.replace(SURE, "")));
     assertThat(plan(result)).contains("sketches=both");
     assertThat(shareRead(result)).isLessThan(0.3);

@@ -1,13 +1,12 @@
 package io.tensorberg.e2e;
 
-import static io.tensorberg.e2e.Queries.with;
-import static io.tensorberg.e2e.Queries.oracle;
 import static io.tensorberg.e2e.Queries.plan;
-import static io.tensorberg.e2e.Queries.rows;
 import static io.tensorberg.e2e.Queries.sql;
 import static io.tensorberg.e2e.Queries.value;
+import static io.tensorberg.e2e.Queries.with;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.Dataset;
@@ -22,10 +21,16 @@ final class SketchQueries {
 
   private SketchQueries() {}
 
-  /** Checks that a query gives the rows that it gives at recall 1, and returns the share that it read. */
+  /**
+   * Checks that a query gives the rows that it gives at recall 1, and returns the share that it
+   * read.
+   */
   static double assertScreened(String query) {
     Dataset<Row> result = sql(query);
-    assertThat(json(result)).as(query).isNotEmpty().isEqualTo(with("recall=1", () -> json(sql(query.replace(SURE, "")))));
+    assertThat(json(result))
+        .as(query)
+        .isNotEmpty()
+        .isEqualTo(with("recall=1", () -> json(sql(query.replace(SURE, "")))));
     return shareRead(result);
   }
 

@@ -90,8 +90,7 @@ public final class SketchTrial {
 
   /** The mean number of the first rows that their sketches cannot rule out for a query. */
   private double candidates(TensorType type, List<byte[]> sketches) {
-    Probes probes = new Probes(type);
-    queries.forEach(probes::add);
+    Probes probes = Probes.of(type, queries);
     SketchBound bound = SketchBound.of(probes, metric, MISS);
     double[] radii =
         IntStream.range(0, QUERIES)

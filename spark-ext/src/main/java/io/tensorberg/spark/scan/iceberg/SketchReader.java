@@ -9,6 +9,8 @@ import io.tensorberg.spark.scan.parquet.ReadAhead;
 import io.tensorberg.spark.scan.parquet.RowGroupRead;
 import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.stored.SketchLayout;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -57,7 +59,11 @@ public final class SketchReader {
 
   /** The pieces must have the same {@link PiecePartition#sketches}. */
   public static void read(List<PiecePartition> pieces, Visitor visitor) {
-    new SketchReader(pieces, visitor).run();
+    try {
+      new SketchReader(pieces, visitor).run();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private SketchReader(List<PiecePartition> pieces, Visitor visitor) {
@@ -81,7 +87,7 @@ public final class SketchReader {
         && task.file().recordCount() <= Integer.MAX_VALUE;
   }
 
-  private void run() {
+  private void run() throws IOException {
     if (filter != null) {
       filter.initialize(TaskContext.getPartitionId());
     }
@@ -140,11 +146,13 @@ public final class SketchReader {
             stored ->
                 stored.getPrimitiveType().getId() != null
                     && stored.getPrimitiveType().getId().intValue() == id)
+        .filter(stored -> stored.getMaxDefinitionLevel() > 0)
         .findFirst()
         .orElse(null);
   }
 
-  private void visit(Group group, PageReadStore pages, PositionDeleteIndex deleted) {
+  private void visit(Group group, PageReadStore pages, PositionDeleteIndex deleted)
+      throws IOException {
     MessageType file = group.file().schema();
     BinaryField sketches = new BinaryField(file, group.sketches(), pages);
     BulkRows others = null;

@@ -29,14 +29,9 @@ final class RowPicker {
     return picked.finish();
   }
 
-  /** A reader of a column's levels and values, one entry at a time. */
-  static ColumnReader entries(ColumnDescriptor column, PageReader pages) {
-    return new ColumnReaderImpl(column, pages, new PrimitiveConverter() {}, null);
-  }
-
   private static void pickAny(
       ColumnDescriptor column, PageReader pages, int[] rows, PlainPage picked) {
-    ColumnReader reader = entries(column, pages);
+    ColumnReader reader = new ColumnReaderImpl(column, pages, new PrimitiveConverter() {}, null);
     int row = -1;
     int next = 0;
     for (long left = pages.getTotalValueCount(); left > 0; left--, reader.consume()) {
