@@ -1,10 +1,10 @@
 package io.tensorberg.stored;
 
+import io.tensorberg.kernel.MinHashKernel;
 import io.tensorberg.tensor.Checks;
 import io.tensorberg.tensor.SplitMix;
 import io.tensorberg.tensor.Tensor;
 import io.tensorberg.tensor.TensorType;
-import java.util.Arrays;
 
 /** Keeps a few bits of each of a fixed number of MinHashes of a row's non-zero positions. */
 final class SetSketcher implements Sketcher {
@@ -38,22 +38,15 @@ final class SetSketcher implements Sketcher {
   public byte[] sketch(Tensor row) {
     Checks.sameDim(dim, row.dim());
     int[] positions = row.toSparse().indices();
-    int[] minima = new int[factors.length];
-    Arrays.fill(minima, Integer.MAX_VALUE);
-    for (int position : positions) {
-      lower(minima, (int) SplitMix.draw(termStream, position));
+    int[] terms = new int[positions.length];
+    for (int i = 0; i < terms.length; i++) {
+      terms[i] = (int) SplitMix.draw(termStream, positions[i]);
     }
+    int[] minima = MinHashKernel.minima(terms, factors, offsets);
     for (int k = 0; k < minima.length; k++) {
       long least = Integer.toUnsignedLong(minima[k] ^ Integer.MIN_VALUE);
       minima[k] = (int) (SplitMix.mix((long) k << 32 | least) >>> (Long.SIZE - layout.bits()));
     }
     return layout.write(minima, positions.length);
-  }
-
-  /** The compiler turns this loop into vector instructions. */
-  private void lower(int[] minima, int term) {
-    for (int k = 0; k < minima.length; k++) {
-      minima[k] = Math.min(minima[k], factors[k] * term + offsets[k]);
-    }
   }
 }
