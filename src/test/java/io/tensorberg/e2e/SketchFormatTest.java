@@ -170,6 +170,11 @@ class SketchFormatTest {
         .doesNotContainKey(NO_DICTIONARY + "a.sketch");
     sql("ALTER TABLE paged DROP COLUMN b");
     assertThat(iceberg("paged").properties()).isEqualTo(before);
+    sql("CREATE TABLE repaged (emb tensor(dim=2, sketch_bits=1)) USING iceberg");
+    assertThat(iceberg("repaged").properties()).containsEntry(PAGE_SIZE, "16384");
+    sql("REPLACE TABLE repaged (emb tensor(dim=2)) USING iceberg");
+    assertThat(iceberg("repaged").properties())
+        .doesNotContainKeys(PAGE_SIZE, NO_DICTIONARY + "emb.sketch");
   }
 
   @Test
@@ -194,6 +199,7 @@ class SketchFormatTest {
   }
 
   @Test
+  @Tag("heavy")
   void incrementalJobsRunAcrossAChangeOfFormat() {
     create("crossing", "");
     String dedup = "dedup --table crossing --threshold 0.5 --incremental --output crossing_groups";

@@ -18,6 +18,7 @@ import org.apache.spark.sql.catalyst.expressions.HigherOrderFunction;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.UpCast;
+import org.apache.spark.sql.catalyst.expressions.UpdateFields;
 import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -94,10 +95,12 @@ public final class FormatCoercion {
     if (e instanceof Cast || (e instanceof UpCast cast && cast.target() instanceof DataType)) {
       return e.resolved() ? e : e.mapChildren(value -> ConvertFormat.like(value, e.dataType()));
     }
-    // A lambda's variables have their types already, and a window's frame has no type.
+    // A lambda's variables have their types already, and neither a window's frame nor a change of a
+    // field has one.
     if (e.resolved()
         || e instanceof HigherOrderFunction
         || e instanceof WindowSpecDefinition
+        || e instanceof UpdateFields
         || e.checkInputDataTypes().isSuccess()) {
       return e;
     }

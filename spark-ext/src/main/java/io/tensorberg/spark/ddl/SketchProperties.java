@@ -4,8 +4,10 @@ import io.tensorberg.spark.type.TensorColumn;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
@@ -53,21 +55,34 @@ final class SketchProperties {
       return;
     }
     Map<String, String> earlier = defaults(before);
-    Map<String, String> wanted = defaults(now);
     UpdateProperties update = table.updateProperties();
-    earlier.forEach(
-        (name, value) -> {
-          if (!wanted.containsKey(name) && value.equals(table.properties().get(name))) {
-            update.remove(name);
-          }
-        });
-    wanted.forEach(
-        (name, value) -> {
-          if (!earlier.containsKey(name) && !table.properties().containsKey(name)) {
-            update.set(name, value);
-          }
-        });
+    obsolete(table, before).forEach(update::remove);
+    defaults(now)
+        .forEach(
+            (name, value) -> {
+              if (!earlier.containsKey(name) && !table.properties().containsKey(name)) {
+                update.set(name, value);
+              }
+            });
     update.commit();
+  }
+
+  /** The defaults that a replaced table has kept from sketched columns that it no longer has. */
+  static Stream<String> leftOver(Table table) {
+    String prefix = SWITCHED_OFF.get(0);
+    return obsolete(
+        table,
+        table.properties().keySet().stream()
+            .filter(name -> name.startsWith(prefix) && name.endsWith("." + TensorColumn.SKETCH))
+            .map(name -> name.substring(prefix.length()))
+            .collect(Collectors.toSet()));
+  }
+
+  private static Stream<String> obsolete(Table table, Set<String> before) {
+    Map<String, String> earlier = defaults(before);
+    earlier.keySet().removeAll(defaults(fieldsIn(table.schema())).keySet());
+    return earlier.keySet().stream()
+        .filter(name -> Objects.equals(earlier.get(name), table.properties().get(name)));
   }
 
   static Map<String, String> defaults(Set<String> fields) {

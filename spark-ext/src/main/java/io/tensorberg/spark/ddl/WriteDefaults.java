@@ -30,6 +30,7 @@ final class WriteDefaults {
     defaults.putAll(SketchProperties.defaults(SketchProperties.fieldsIn(table.schema())));
     defaults.forEach(
         (name, value) -> update.set(name, table.properties().getOrDefault(name, value)));
+    SketchProperties.leftOver(table).filter(name -> !given.contains(name)).forEach(update::remove);
     boolean gainedPartitions =
         table.spec().isPartitioned()
             && table.specs().values().stream().anyMatch(PartitionSpec::isUnpartitioned)

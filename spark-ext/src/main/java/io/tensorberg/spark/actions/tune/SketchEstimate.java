@@ -59,8 +59,9 @@ final class SketchEstimate {
     int current = declared.map(TensorType::sketchBits).orElse(0);
     // Rows lie in the order of their keys, so the first ones serve only to size the sample.
     double firstBytes = SketchTrial.rowBytes(vectors(rows, comparison, SIZED_ROWS));
-    double share =
-        Math.min(1, Math.min(SAMPLE_ROWS, SAMPLE_BYTES / firstBytes) / Math.max(1, count));
+    double wanted =
+        Math.max(2 * SketchTrial.LEAST_ROWS, Math.min(SAMPLE_ROWS, SAMPLE_BYTES / firstBytes));
+    double share = Math.min(1, wanted / Math.max(1, count));
     List<Tensor> sample = vectors(rows.sample(share, 5), comparison, Integer.MAX_VALUE);
     double bytes = count * SketchTrial.rowBytes(sample);
     if (sample.size() < SketchTrial.LEAST_ROWS || bytes < LEAST_BYTES) {
