@@ -38,6 +38,7 @@ SUITES = {
     "memory": scaling.memory,
     "planning": scaling.planning,
     "writes": scaling.writes,
+    "writes-sketched": scaling.sketched_writes,
     "texts": texts.store,
     "growth": growth.ten_times,
     "dedup": dedup.compare,

@@ -4,6 +4,7 @@ import statistics
 import struct
 from functools import partial
 
+import corpora
 import numpy as np
 import workloads
 from dense import chosen
@@ -72,6 +73,33 @@ def memory(lake: Lake) -> None:
     result.recall, result.note = verify(found, encode(firsts, firsts + 1), 1), lake.reads()
 
 
+def _insert(lake: Lake, job: str, engine: str, table: str, query: str) -> None:
+    insert = partial(lake.spark.sql, f"INSERT OVERWRITE {table} {query}")
+    result, _ = lake.suite.measure(job, engine, insert, warm=3, process=lake.pid)
+    size = lake.spark.sql(f"SELECT sum(file_size_in_bytes) FROM default.{table}.files").collect()[0][0]
+    result.note = f"{size / 1e6:.0f} MB"
+    lake.spark.sql(f"DROP TABLE {table} PURGE")
+
+
+def _create(lake: Lake, table: str, column: str, bucketed: str) -> None:
+    lake.spark.sql(f"DROP TABLE IF EXISTS {table} PURGE")
+    lake.spark.sql(f"CREATE TABLE {table} (id int, emb {column}) USING iceberg PARTITIONED BY (bucket(3, {bucketed}))")
+
+
+def sketched_writes(lake: Lake) -> None:
+    """The sets are read from a table, so that splitting their texts is no part of the time."""
+    rows = corpora.embeddings(lake)[1][:100_000]
+    lake.stage_vectors("staged", rows)
+    sets = corpora.text_table(lake, 10)
+    for job, parameters, query in (
+        (f"insert {len(rows):,} of kernel-emb", f"dim={rows.shape[1]}, metric=cosine", "SELECT id, v FROM staged"),
+        ("insert a tenth of kernel's sets", f"dim={corpora.TERMS}, metric=jaccard", f"SELECT id, emb FROM {sets}"),
+    ):
+        for engine, bits in (("Tensorberg", 0), ("Tensorberg, `sketch_bits=2`", 2)):
+            _create(lake, "written", f"tensor({parameters}, sketch_bits={bits})", "emb")
+            _insert(lake, job, engine, "written", query)
+
+
 def writes(lake: Lake) -> None:
     for work in chosen(lake, workloads.fashion, workloads.minilm):
         job = f"insert {work.name}"
@@ -80,16 +108,10 @@ def writes(lake: Lake) -> None:
             ("Tensorberg", "written", f"tensor(dim={work.data.shape[1]})", "emb"),
             ("Plain array<float>", "plain", "array<float>", "id"),
         ):
-            lake.spark.sql(f"DROP TABLE IF EXISTS {table} PURGE")
-            lake.spark.sql(
-                f"CREATE TABLE {table} (id int, emb {column}) USING iceberg PARTITIONED BY (bucket(3, {bucketed}))"
-            )
+            _create(lake, table, column, bucketed)
             if table == "plain":
                 lake.spark.sql("ALTER TABLE plain WRITE DISTRIBUTED BY PARTITION LOCALLY ORDERED BY id")
-            insert = partial(lake.spark.sql, f"INSERT OVERWRITE {table} SELECT id, v FROM staged")
-            result, _ = lake.suite.measure(job, engine, insert, warm=3, process=lake.pid)
-            size = lake.spark.sql(f"SELECT sum(file_size_in_bytes) FROM default.{table}.files").collect()[0][0]
-            result.note = f"{size / 1e6:.0f} MB"
+            _insert(lake, job, engine, table, "SELECT id, v FROM staged")
 
 
 def _many_files(lake: Lake, name: str, files: int) -> None:
