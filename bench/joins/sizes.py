@@ -28,10 +28,10 @@ class Engine:
 
 
 def _engines(lake: Lake) -> list[Engine]:
-    libraries = (Engine("rensa", minhash_peers.rensa, 1, 16), Engine("datatrove", minhash_peers.datatrove, 16, 256))
+    libraries = (Engine("rensa", minhash_peers.rensa, 1, 4), Engine("datatrove", minhash_peers.datatrove, 16, 64))
     return [
-        Engine("Tensorberg", partial(text_groups, lake), 1, 16, lake.pid),
-        Engine("Spark ML", partial(minhash_peers.spark_ml, lake.spark), 16, 256, lake.pid),
+        Engine("Tensorberg", partial(text_groups, lake), 1, 4, lake.pid),
+        Engine("Spark ML", partial(minhash_peers.spark_ml, lake.spark), 16, 64, lake.pid),
         *(library for library in libraries if lake.suite.runs_peer(library.name)),
     ]
 
