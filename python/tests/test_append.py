@@ -272,7 +272,7 @@ def test_a_commit_that_loses_leaves_no_files(catalog):
 def test_a_newer_format_is_refused(catalog):
     table = small(catalog)
     with table.update_schema() as schema:
-        schema.update_column(("emb", "key"), doc="tensorberg/2 tensor(dim=4)")
+        schema.update_column(("emb", "key"), doc="tensorberg/3 tensor(dim=4)")
     for action in (lambda: tensorberg.append(table, {"emb": MATRIX}), lambda: tensorberg.scan(table)):
-        with pytest.raises(ValueError, match=r"'emb' has format version 2.*upgrade"):
+        with pytest.raises(ValueError, match=r"'emb' has format version 3.*upgrade"):
             action()

@@ -14,6 +14,9 @@ def test_the_python_page(spark, spark_lake):
     names = {}
     exec(example("python.md", "python").replace('"lake"', repr(str(spark_lake))), names)
     assert names["pairs"]["right_id"].tolist() == [2]
+    for heading in "## Column functions", "## DataFrame helpers":
+        exec(example("python.md", "python", heading), names)
+    assert (names["closest"].first().id, sorted(names["neighbours"]["id"])) == (3, [2, 3])
     exec(example("python.md", "python", "wherever the job takes a table."), names)
     assert [row.id for row in names["groups"].where("NOT keep").collect()] == [0]
 
@@ -32,8 +35,12 @@ def test_the_page_on_sql(monkeypatch, tmp_path, capsys):
     for name, a in {"t1": ["kept", "filtered"], "t2": ["partner", "unmatched"]}.items():
         rows = pa.table({"a": a, "b": [1, 2], "c": [1, 0]})
         catalog.create_table(f"db.{name}", rows.schema).append(rows)
-    exec(example("python-sql.md", "python"), {})
+    names = {"catalog": catalog}
+    exec(example("python-sql.md", "python"), names)
     assert re.findall("kept|filtered|partner|unmatched", capsys.readouterr().out) == ["kept", "partner"]
+    for heading in "## Memory", "## Results":
+        exec(example("python-sql.md", "python", heading), names)
+    assert names["frame"]["a"].tolist() == ["kept"]
 
 
 def test_the_pages_on_search(monkeypatch, tmp_path):
@@ -42,6 +49,8 @@ def test_the_pages_on_search(monkeypatch, tmp_path):
     exec(example("search.md", "python"), names)
     assert names["nearest"].to_pylist()[0] == {"query": 0, "id": 7, "lang": "de", "distance": 0, "rank": 1}
     assert [row % 2 for row in names["english"]["id"].to_pylist()] == [0] * 500
+    exec(example("search.md", "python", "## Search faster with sketches"), names)
+    assert names["quick"]["id"][0].as_py() == 7
 
     with tensorberg.Session(tensorberg.local_catalog("lake")) as session:
         names |= {"session": session, "vector": names["vectors"][7], "vectors": names["vectors"][7:8]}

@@ -129,7 +129,7 @@ def test_dense_row_groups_beside_others(catalog, taken, fields, sparse):
     assert 200 <= sum(taken) < 300
 
 
-@pytest.mark.parametrize(("name", "message"), [("VERSION", "format version is 7"), ("DENSE", "neither 0")])
+@pytest.mark.parametrize(("name", "message"), [("TensorType.version", "version is 7"), ("DENSE", "neither 0")])
 def test_rows_that_only_look_dense_are_still_refused(catalog, monkeypatch, name, message):
     table = new_table(catalog, {"emb": "tensor(dim=64)"})
     monkeypatch.setattr(f"tensorberg._write.encode.{name}", 7)

@@ -30,6 +30,21 @@ def test_version_one_is_read_and_hashed_alike(monkeypatch, tmp_path, catalog):
         assert keys[0].null_count == 1
 
 
+def test_version_two_is_read_and_sketched_alike(monkeypatch, tmp_path, catalog):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(Path(__file__).parents[2] / "format/v2/table", "target/format-v2/table")
+    table = StaticTable.from_metadata("target/format-v2/table/metadata/v5.metadata.json")
+    stored, read = table.scan().to_arrow().sort_by("id"), tensorberg.scan(table).to_arrow().sort_by("id")
+    for column in ("e", "c", "f", "j"):
+        declared = table.schema().find_field(f"{column}.key").doc.removeprefix("tensorberg/2 ")
+        copy = tensorberg.create_table(catalog, f"default.sketched_{column}", {"id": pa.int64(), column: declared})
+        tensorberg.append(copy, read.select(["id", column]))
+        pairs = zip(stored[column].to_pylist(), copy.scan().to_arrow().sort_by("id")[column].to_pylist(), strict=True)
+        sketches = [(theirs["sketch"], ours["sketch"]) for theirs, ours in pairs if theirs and theirs["sketch"]]
+        assert sketches
+        assert all(theirs == ours for theirs, ours in sketches)
+
+
 def test_a_bucket_field_is_known_by_its_source(catalog):
     table = tensorberg.create_table(catalog, "default.dotted", {"emb": "tensor(dim=2)"}, buckets={"emb": 3})
     dotted = PartitionSpec(table.spec().fields[0].model_copy(update={"name": "emb.bucket"}))

@@ -214,7 +214,7 @@ def test_rows_from_other_writers(catalog, sparse):
     [
         ({"type": 1, "values": [1, 2]}, "2 dimensions, not 3"),
         ({"type": 1, "values": [1, None, 2]}, "an element is NULL"),
-        ({"type": 1, "values": [1, 2, 3], "version": 2}, "format version is 2"),
+        ({"type": 1, "values": [1, 2, 3], "version": 3}, "format version is 3"),
         ({"type": 7, "values": [1, 2, 3]}, "neither 0"),
         ({"type": 0, "size": 3, "indices": [1, 1], "values": [1, 2]}, "index 1 is repeated"),
         ({"type": 0, "size": 3, "indices": [-1], "values": [1]}, "index -1 is outside"),

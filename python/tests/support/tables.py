@@ -4,6 +4,7 @@ import os
 import threading
 import traceback
 import uuid
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +13,10 @@ import pytest
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.table.name_mapping import create_mapping_from_schema
 from pyiceberg.typedef import Record
+from pyiceberg.types import BinaryType
 
 import tensorberg
+from tensorberg._format.tensor_type import tensor_type_of
 
 # Small enough that the test tables need many windows, as a large table does under a real limit.
 TIGHT = "120KB"
@@ -41,6 +44,16 @@ def vector_table(catalog, rows, *, dim=8, buckets=3, group_rows=50):
 
 def add_rows(table, ids, dim=8):
     tensorberg.append(table, {"id": list(ids), "name": [f"row {i}" for i in ids], "emb": vectors(ids, dim)})
+
+
+def set_sketch_bits(table, bits, **parameters):
+    """Changes the column `emb` in place, and leaves its rows as they are."""
+    column = table.schema().find_field("emb")
+    tensor = replace(tensor_type_of(column), sketch_bits=bits, **parameters)
+    with table.update_schema() as schema:
+        schema.update_column(("emb", "key"), doc=f"tensorberg/{tensor.version} {tensor}")
+        if not column.field_type.field_by_name("sketch"):
+            schema.add_column(("emb", "sketch"), BinaryType())
 
 
 def add_file(table, path, *, mapped=True, **entry):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from tensorberg._format.tensor_type import VALUE_FIELDS, VERSION
+from tensorberg._format.tensor_type import PLAIN_VERSION, SKETCHED_VERSION, VALUE_FIELDS
 
 SPARSE, DENSE = 0, 1
 WIDEST_DENSE = 16_384
@@ -69,9 +69,11 @@ class StoredRows:
         self._dim, self._name = dim, name
         fields = dict(zip(column.type.names, column.flatten(), strict=True))
         self.nulls = null_mask(column)
-        if "version" in fields and ((versions := _integers(fields["version"], VERSION)) != VERSION).any():
-            unknown = versions[versions != VERSION][0]
-            self._refuse(f"its format version is {unknown}, but this release knows only {VERSION}")
+        if "version" in fields:
+            versions = _integers(fields["version"], PLAIN_VERSION)
+            for unknown in versions[(versions < PLAIN_VERSION) | (versions > SKETCHED_VERSION)][:1]:
+                known = f"{PLAIN_VERSION} and {SKETCHED_VERSION}"
+                self._refuse(f"its format version is {unknown}, but this release knows only {known}")
         kinds = _integers(fields["type"], -1)
         self._dense = kinds == DENSE
         if not (self._dense | (kinds == SPARSE) | self.nulls).all():

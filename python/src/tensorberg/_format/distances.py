@@ -9,7 +9,6 @@ from scipy.sparse import csr_array
 from tensorberg._checks import shown
 
 METRICS = ("euclidean", "cosine", "jaccard", "hamming")
-METRIC_OF_HASH = {"brp": "euclidean", "minhash": "jaccard", "simhash": "cosine"}
 
 Doubles = NDArray[np.float64]
 #: Finite float32 rows. A sparse matrix has ascending indices and stores no zeros.

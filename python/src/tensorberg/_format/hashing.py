@@ -27,7 +27,7 @@ _POSITIONS_AT_ONCE = 2**16
 def hash_id(tensor: TensorType) -> int:
     (width_bits,) = struct.unpack("<Q", struct.pack("<d", tensor.bucket_width))
     words = (HASH_VERSION, _FAMILIES[tensor.hash_func], tensor.dim, tensor.num_hashes, width_bits, tensor.seed)
-    return int(_fold(map(_word, words)).view(np.int64)[0])
+    return int(fold(map(as_word, words)).view(np.int64)[0])
 
 
 def keys_and_buckets(tensor: TensorType, rows: "csr_array[np.float32]", buckets: int) -> tuple[Keys, Keys]:
@@ -38,9 +38,9 @@ def keys_and_buckets(tensor: TensorType, rows: "csr_array[np.float32]", buckets:
         positions, slots = np.arange(tensor.dim), rows.indices
     else:
         positions, slots = np.unique(rows.indices, return_inverse=True)
-    draws = (_draw(tensor.seed, k, positions) for k in range(tensor.num_hashes))
+    draws = (draw(tensor.seed, k, positions) for k in range(tensor.num_hashes))
     if tensor.hash_func == "minhash":
-        keys = _fold(_row_minimum(drawn[slots], rows.indptr) for drawn in draws).view(np.int64)
+        keys = fold(_row_minimum(drawn[slots], rows.indptr) for drawn in draws).view(np.int64)
         return keys, keys % buckets
     compact = csr_array((rows.data.astype(np.float64), slots, rows.indptr), (rows.shape[0], len(positions)))
     # SciPy adds a row's terms one at a time in stored order, as the format demands. BLAS would not.
@@ -55,33 +55,33 @@ def term_positions(text: NDArray[np.uint8], offsets: NDArray[np.integer[Any]], d
     for place in range(lengths.max(initial=0)):
         unfinished = unfinished[lengths[unfinished] > place]
         hashes[unfinished] = (hashes[unfinished] ^ text[offsets[unfinished] + place]) * _FNV_PRIME
-    return (_mix(hashes) % np.uint64(dim)).astype(np.int64)
+    return (mix(hashes) % np.uint64(dim)).astype(np.int64)
 
 
-def _mix(words: Words) -> Words:
+def mix(words: Words) -> Words:
     """The SplitMix64 finalizer."""
     words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return words ^ (words >> np.uint64(31))
 
 
-def _word(value: int) -> Words:
+def as_word(value: int) -> Words:
     return np.array([value % 2**64], dtype=np.uint64)
 
 
-def _fold(words: Iterable[Words]) -> Words:
-    state = _word(0)
+def fold(words: Iterable[Words]) -> Words:
+    state = as_word(0)
     for word in words:
-        state = _mix(state + _GAMMA + word)
+        state = mix(state + _GAMMA + word)
     return state
 
 
 def _stream(seed: int, k: int) -> Words:
-    return _fold((_word(seed), _word(k)))
+    return fold((as_word(seed), as_word(k)))
 
 
-def _draw(seed: int, k: int, positions: NDArray[np.integer[Any]]) -> Words:
-    return _mix(_stream(seed, k) + _GAMMA * (positions.astype(np.uint64) + np.uint64(1)))
+def draw(seed: int, k: int, positions: NDArray[np.integer[Any]]) -> Words:
+    return mix(_stream(seed, k) + _GAMMA * (positions.astype(np.uint64) + np.uint64(1)))
 
 
 def _gaussian(drawn: Words) -> Keys:
@@ -94,7 +94,7 @@ def _gaussian(drawn: Words) -> Keys:
 def _length(seed: int, k: int, dim: int) -> float:
     total = 0
     for start in range(0, dim, _POSITIONS_AT_ONCE):
-        part = _gaussian(_draw(seed, k, np.arange(start, min(dim, start + _POSITIONS_AT_ONCE))))
+        part = _gaussian(draw(seed, k, np.arange(start, min(dim, start + _POSITIONS_AT_ONCE))))
         total += int(part @ part)
     return math.sqrt(total)
 
@@ -112,7 +112,7 @@ def _brp(tensor: TensorType, sums: Iterator[NDArray[np.float64]], count: int, n:
     radix = next(r for r in range(2, n + 2) if r**tensor.num_hashes >= n)
     keys, buckets = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for k, total in enumerate(sums):
-        offset = (int(_mix(_stream(tensor.seed, k))[0]) >> 11) * 2.0**-53
+        offset = (int(mix(_stream(tensor.seed, k))[0]) >> 11) * 2.0**-53
         with np.errstate(over="ignore"):  # An infinite position is clamped like any other.
             position = total / _length(tensor.seed, k, tensor.dim) / tensor.bucket_width + offset
         cell = np.clip(np.floor(position), -half, half - 1).astype(np.int64)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from pyiceberg.types import (
+    BinaryType,
     DoubleType,
     FloatType,
     IntegerType,
@@ -16,15 +17,16 @@ from pyiceberg.types import (
     StructType,
 )
 
-# The version of the stored format. The hash functions have their own, in `hashing`.
-VERSION = 1
+# The versions of the stored format. The hash functions have their own, in `hashing`.
+PLAIN_VERSION, SKETCHED_VERSION = 1, 2
+METRIC_OF_HASH = {"brp": "euclidean", "minhash": "jaccard", "simhash": "cosine"}
 MAX_DIM = 2**30
 MAX_STORED_VALUES = 2**24
 MAX_BUCKETS = 65_536
 VALUE_FIELDS = ("type", "size", "indices", "values")
 
 _DOC_PREFIX = "tensorberg/"
-_PARAMETERS = ("dim", "hash_func", "num_hashes", "bucket_width", "seed", "storage")
+_PARAMETERS = ("dim", "hash_func", "metric", "num_hashes", "bucket_width", "seed", "storage", "sketch_bits")
 _DEFAULT_AND_MOST_HASHES = {"brp": (2, 16), "minhash": (2, 64), "simhash": (16, 63)}
 
 
@@ -38,6 +40,7 @@ class TensorType:
     bucket_width: float
     seed: int
     storage: str
+    sketch_bits: int = 0
 
     @classmethod
     def parse(cls, text: str) -> "TensorType":
@@ -45,7 +48,7 @@ class TensorType:
         if "dim" not in given:
             raise ValueError(f"Invalid tensor type: {text!r} (dim is required)")
         dim = _integer("dim", given["dim"], 1, MAX_DIM)
-        hash_func = _choice("hash_func", given.get("hash_func", "brp"), *_DEFAULT_AND_MOST_HASHES)
+        hash_func = _hash_func(given)
         default_hashes, most_hashes = _DEFAULT_AND_MOST_HASHES[hash_func]
         storage = _choice("storage", given.get("storage", "auto"), "auto", "dense", "sparse")
         if storage == "dense" and dim > MAX_STORED_VALUES:
@@ -57,13 +60,20 @@ class TensorType:
             bucket_width=_bucket_width(given.get("bucket_width"), hash_func, dim),
             seed=_integer("seed", given.get("seed", "0"), -(2**63), 2**63 - 1),
             storage=storage,
+            sketch_bits=_sketch_bits(given.get("sketch_bits", "0")),
         )
+
+    @property
+    def version(self) -> int:
+        """The format version of the column, and of the rows that are written to it."""
+        return SKETCHED_VERSION if self.sketch_bits else PLAIN_VERSION
 
     def __str__(self) -> str:
         width = f"bucket_width={Decimal(repr(self.bucket_width)):f}, " if self.hash_func == "brp" else ""
+        sketch = f", sketch_bits={self.sketch_bits}" if self.sketch_bits else ""
         return (
             f"tensor(dim={self.dim}, hash_func={self.hash_func}, num_hashes={self.num_hashes}, "
-            f"{width}seed={self.seed}, storage={self.storage})"
+            f"{width}seed={self.seed}, storage={self.storage}{sketch})"
         )
 
     def struct(self, ids: Iterator[int], buckets: int | None) -> StructType:
@@ -73,12 +83,13 @@ class TensorType:
             NestedField(next(ids), "size", IntegerType()),
             NestedField(next(ids), "indices", ListType(next(ids), IntegerType(), element_required=False)),
             NestedField(next(ids), "values", ListType(next(ids), FloatType(), element_required=False)),
-            NestedField(next(ids), "key", LongType(), doc=f"{_DOC_PREFIX}{VERSION} {self}"),
+            NestedField(next(ids), "key", LongType(), doc=f"{_DOC_PREFIX}{self.version} {self}"),
             NestedField(next(ids), "bucket", IntegerType(), doc=f"buckets={buckets}" if buckets else None),
             NestedField(next(ids), "norm", DoubleType()),
             NestedField(next(ids), "version", IntegerType()),
             NestedField(next(ids), "hash_id", LongType()),
             NestedField(next(ids), "num_buckets", IntegerType()),
+            *([NestedField(next(ids), "sketch", BinaryType())] if self.sketch_bits else []),
         )
 
 
@@ -94,15 +105,20 @@ def tensor_type_of(column: NestedField) -> TensorType | None:
     if not doc.startswith(_DOC_PREFIX):
         return None
     version, _, parameters = doc.removeprefix(_DOC_PREFIX).partition(" ")
-    if version != str(VERSION):
+    if version not in (str(PLAIN_VERSION), str(SKETCHED_VERSION)):
         raise ValueError(
             f"Column {column.name!r} has format version {version}, "
-            f"but this release knows only version {VERSION}: upgrade Tensorberg"
+            f"but this release knows only versions {PLAIN_VERSION} and {SKETCHED_VERSION}: upgrade Tensorberg"
         )
     try:
         return TensorType.parse(parameters)
     except ValueError as error:
         raise ValueError(f"Column {column.name!r} has damaged parameters in its schema. {error}") from None
+
+
+def has_sketches(column: NestedField) -> bool:
+    tensor = tensor_type_of(column)
+    return bool(tensor and tensor.sketch_bits)
 
 
 def bucket_count_of(column: NestedField) -> int:
@@ -141,6 +157,26 @@ def _choice(name: str, value: str, *allowed: str) -> str:
 def _integer(name: str, text: str, least: int, most: int) -> int:
     if not re.fullmatch(r"[+-]?[0-9]+", text) or not least <= int(text) <= most:
         raise ValueError(f"Invalid {name}: {text} (must be a whole number from {least} to {most})")
+    return int(text)
+
+
+def _hash_func(given: dict[str, str]) -> str:
+    """The function that `hash_func` names, or the one for `metric`."""
+    named = _choice("hash_func", given.get("hash_func", "brp"), *METRIC_OF_HASH)
+    if "metric" not in given:
+        return named
+    by_metric = {metric: function for function, metric in METRIC_OF_HASH.items()}
+    meant = by_metric[_choice("metric", given["metric"], *by_metric)]
+    if "hash_func" in given and meant != named:
+        raise ValueError(
+            f"metric={given['metric']} means hash_func={meant}, but hash_func is {named}. Give just one of the two"
+        )
+    return meant
+
+
+def _sketch_bits(text: str) -> int:
+    if not re.fullmatch(r"\+?0*[0124]", text):
+        raise ValueError(f"Invalid sketch_bits: {text} (must be 0, 1, 2 or 4)")
     return int(text)
 
 

@@ -7,8 +7,8 @@
     fetch      the block gives the vectors of those pairs
     verify     their true distances go to `neighbours.Neighbours`
 
-`table` streams a table's blocks and then reads the other columns of the winners, and `api` checks the arguments. Only
-the scorer and `Block.fetch` touch vectors, so a block that carries sketches and fetches late would need nothing else.
+`table` streams a table's blocks and then reads the other columns of the winners, and `api` checks the arguments. Below
+recall 1, `late` chooses by their stored sketches the few rows that become blocks.
 
 This package may depend on `_format`, `_read` and `_write`.
 """

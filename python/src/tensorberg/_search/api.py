@@ -12,9 +12,10 @@ from pyiceberg.table import Table
 from pyiceberg.types import DecimalType, DoubleType, FloatType, IntegerType, ListType, LongType, NestedField
 
 from tensorberg._checks import brief, shown, whole_number
-from tensorberg._format.distances import METRIC_OF_HASH, checked_metric
-from tensorberg._format.tensor_type import is_tensor, tensor_type_of
+from tensorberg._format.distances import checked_metric
+from tensorberg._format.tensor_type import METRIC_OF_HASH, is_tensor, tensor_type_of
 from tensorberg._read.scan.source import Source
+from tensorberg._search.late.rounds import search_by_sketches
 from tensorberg._search.nearest import NearestSearch
 from tensorberg._search.queries import query_matrix
 from tensorberg._search.table import TableBlocks
@@ -38,7 +39,7 @@ def search(
     snapshot_id: int | None = None,
     memory_limit: int | str = "256MB",
 ) -> pa.Table:
-    """Finds the k nearest rows for each query, in one pass over the table's vectors.
+    """Finds the k nearest rows for each query.
 
     Args:
         table: The table, from any PyIceberg catalog.
@@ -48,7 +49,8 @@ def search(
         metric: "euclidean", "cosine", "jaccard" or "hamming". By default that of the column, or else "euclidean".
         row_filter: A PyIceberg filter. Neighbours are chosen among the rows that pass it.
         selected_fields: The columns to return. By default all but the one that is searched.
-        recall: The least share of the true neighbours to return. The search is exact at every value.
+        recall: The least probability that each true neighbour is returned. Below 1, a column with `sketch_bits` is
+            searched by its sketches where that is cheaper. Any other search is exact.
         snapshot_id: The snapshot to search. By default the current one.
         memory_limit: The memory for reading and comparing, beside the queries and the result.
 
@@ -79,7 +81,7 @@ def search(
 
     data = TableBlocks(source, searched, memory // 2)
     nearest = NearestSearch(vectors, max(1, min(k, data.rows)), metric, memory // 2)
-    if len(numbers):
+    if len(numbers) and not search_by_sketches(data, vectors, nearest, metric, float(recall)):
         with closing(data.blocks(vectors.shape[1])) as blocks:
             for block in blocks:
                 nearest.add(block)

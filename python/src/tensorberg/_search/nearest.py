@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tensorberg._format.decode import Counts, Mask
-from tensorberg._format.distances import Matrix, paired
+from tensorberg._format.distances import Doubles, Matrix, paired
 from tensorberg._search.block import Block
 from tensorberg._search.neighbours import Matches, Neighbours
 from tensorberg._search.scorers import Keys, Queries, Scorer, describe
@@ -27,7 +27,7 @@ class NearestSearch:
     """`metric` may also be "dot", whose distance is the negated product. `memory` bounds the bytes of a tile."""
 
     def __init__(self, queries: Matrix, k: int, metric: str, memory: int) -> None:
-        self._queries, self._count, self._k = Queries(queries, metric), queries.shape[0], k
+        self._queries, self._count, self.k = Queries(queries, metric), queries.shape[0], k
         self._neighbours = Neighbours(self._count, k)
         self._pairs = max(1, memory // _PAIR_BYTES)
 
@@ -37,6 +37,11 @@ class NearestSearch:
         rows = -(-len(block) // max(1, round(len(block) / rows)))
         for start in range(0, len(block), rows):
             self._add(block.part(start, rows), condition)
+
+    @property
+    def limits(self) -> Doubles:
+        """Each query's k-th distance so far, or infinity while it has fewer neighbours."""
+        return self._neighbours.limits
 
     def matches(self) -> Matches:
         return self._neighbours.matches()
@@ -53,7 +58,7 @@ class NearestSearch:
                     scorer = refined
                     candidates = self._pair(scorer, tile, block, candidates)
                 if condition is None:
-                    eligible = block.first_copies(self._k) if eligible is None else eligible
+                    eligible = block.first_copies(self.k) if eligible is None else eligible
                     candidates &= eligible
             queries, rows = np.divmod(np.flatnonzero(candidates), len(block))
             self._verify(start + queries, rows, block)
@@ -65,26 +70,26 @@ class NearestSearch:
             np.putmask(keys, ~among, np.nan)
         candidates: Mask = keys <= self._cutoffs(scorer, tile)
         counts = np.bincount(np.flatnonzero(candidates) // len(block), minlength=len(keys))
-        if len(loose := np.flatnonzero(counts > 2 * self._k)):
+        if len(loose := np.flatnonzero(counts > 2 * self.k)):
             candidates[loose] = self._tighten(scorer, tile, loose, keys[loose], block)
         return candidates
 
     def _tighten(self, scorer: Scorer, tile: slice, loose: Counts, keys: Keys, block: Block) -> Mask:
         """Verifies the k most promising rows of these queries, and gives the rows that are candidates after that."""
-        best = np.argpartition(keys, self._k - 1, axis=1)[:, : self._k]
-        self._verify(tile.start + np.repeat(loose, self._k), best.reshape(-1), block)
+        best = np.argpartition(keys, self.k - 1, axis=1)[:, : self.k]
+        self._verify(tile.start + np.repeat(loose, self.k), best.reshape(-1), block)
         np.put_along_axis(keys, best, np.nan, axis=1)
         cutoffs = self._cutoffs(scorer, tile)[loose]
         candidates: Mask = keys <= cutoffs
         if scorer.exact:  # What is left ties with the k-th neighbour, and only the first k of those can win.
-            candidates &= np.cumsum(candidates, axis=1, dtype=np.int32) <= self._k
+            candidates &= np.cumsum(candidates, axis=1, dtype=np.int32) <= self.k
         return candidates
 
     def _cutoffs(self, scorer: Scorer, tile: slice) -> Keys:
         return scorer.cutoffs(tile, self._neighbours.limits[tile])[:, None]
 
     def _is_crowded(self, candidates: Mask) -> bool:
-        return bool(np.count_nonzero(candidates) > 2 * self._k * len(candidates) + candidates.size // _VERIFY_COST)
+        return bool(np.count_nonzero(candidates) > 2 * self.k * len(candidates) + candidates.size // _VERIFY_COST)
 
     def _verify(self, queries: Counts, rows: Counts, block: Block) -> None:
         if not len(rows):

@@ -15,7 +15,7 @@ from pyiceberg.types import NestedField, StructType
 
 from tensorberg._checks import brief, shown
 from tensorberg._format.tensor_type import TensorType, check_bucket_count, is_tensor
-from tensorberg._write.data_files import DEFAULT_ROW_GROUP_BYTES, ROW_GROUP_BYTES
+from tensorberg._write.data_files import default_properties
 
 
 def create_table(
@@ -66,7 +66,7 @@ def create_table(
         schema,
         partition_spec=PartitionSpec(*partitions),
         sort_order=SortOrder(*keys) if keys else SortOrder(order_id=0),
-        properties={ROW_GROUP_BYTES: str(DEFAULT_ROW_GROUP_BYTES), **(properties or {})},
+        properties={**default_properties(schema), **(properties or {})},
     )
 
 

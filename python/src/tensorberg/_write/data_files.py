@@ -18,19 +18,36 @@ from pyiceberg.io.pyarrow import (
 )
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.partitioning import PartitionKey
-from pyiceberg.schema import sanitize_column_names
+from pyiceberg.schema import Schema, sanitize_column_names
 from pyiceberg.table import Table
 from pyiceberg.typedef import Record
 from pyiceberg.types import StructType
 
 from tensorberg._format.decode import Counts
-from tensorberg._format.tensor_type import is_tensor
+from tensorberg._format.tensor_type import has_sketches, is_tensor
 from tensorberg._read.files.projection import Projection
 from tensorberg._read.files.stored_schema import by_id, stored_fields
 
-ROW_GROUP_BYTES = "write.parquet.row-group-size-bytes"
-DEFAULT_ROW_GROUP_BYTES = 8 * 2**20
+_ROW_GROUP_BYTES, _PAGE_BYTES = "write.parquet.row-group-size-bytes", "write.parquet.page-size-bytes"
+_DEFAULT_ROW_GROUP_BYTES = 8 * 2**20
+#: A search by sketches fetches single rows, and each costs a page and its column's dictionary.
+_SMALL_PAGE_BYTES, _SMALL_DICTIONARY_BYTES = 2**14, 2**16
+#: Arrow looks at the size of a page only after so many values, or after the row that they end in.
+_SMALL_PAGE_STEP = 64
 _SAMPLE_VALUES = 2**14
+
+
+def default_properties(schema: Schema) -> dict[str, str]:
+    """The properties of a new table. Those for sketches are the ones that Spark sets, and needs for its own writes."""
+    properties = {_ROW_GROUP_BYTES: str(_DEFAULT_ROW_GROUP_BYTES)}
+    for column in filter(has_sketches, schema.fields):
+        properties |= {
+            _PAGE_BYTES: str(_SMALL_PAGE_BYTES),
+            "write.parquet.row-group-check-min-record-count": "1",
+            f"write.parquet.dict-encoding-enabled.column.{column.name}.sketch": "false",
+            f"write.parquet.stats-enabled.column.{column.name}.sketch": "false",
+        }
+    return properties
 
 
 class DataFileWriter:
@@ -46,15 +63,14 @@ class DataFileWriter:
             assert isinstance(column.field_type, StructType)
             for child in column.field_type.fields:
                 if child.field_type.is_primitive:
-                    collector = self._statistics[child.field_id]
-                    self._statistics[child.field_id] = dataclasses.replace(
-                        collector, mode=MetricsMode(MetricModeTypes.FULL)
-                    )
+                    mode = MetricsMode(MetricModeTypes.COUNTS if child.name == "sketch" else MetricModeTypes.FULL)
+                    self._statistics[child.field_id] = dataclasses.replace(self._statistics[child.field_id], mode=mode)
+        self._sketched = any(map(has_sketches, self._metadata.schema().fields))
         self.paths: list[str] = []
 
     def write(self, rows: pa.RecordBatch, partition: PartitionKey | None, numbers: Counts) -> list[DataFile]:
         """Writes the numbered rows, in that order, to as many files as the target file size asks for."""
-        by_size = self._setting(ROW_GROUP_BYTES, DEFAULT_ROW_GROUP_BYTES) * len(rows) // max(1, rows.nbytes)
+        by_size = self._setting(_ROW_GROUP_BYTES, _DEFAULT_ROW_GROUP_BYTES) * len(rows) // max(1, rows.nbytes)
         step = max(1, min(by_size, self._setting("write.parquet.row-group-limit", 2**20)))
         waiting = [numbers[start : start + step] for start in reversed(range(0, len(numbers), step))]
 
@@ -97,14 +113,17 @@ class DataFileWriter:
         properties = self._metadata.properties
         codec = properties.get("write.parquet.compression-codec", "zstd").lower()
         level = properties.get("write.parquet.compression-level")
+        page, dictionary = (_SMALL_PAGE_BYTES, _SMALL_DICTIONARY_BYTES) if self._sketched else (2**20, 2**20)
         return pq.ParquetWriter(
             stream,
             self._arrow,
             compression="none" if codec == "uncompressed" else codec,
             compression_level=int(level) if level else None,
-            data_page_size=self._setting("write.parquet.page-size-bytes", 2**20),
+            data_page_size=self._setting(_PAGE_BYTES, page),
+            write_batch_size=_SMALL_PAGE_STEP if self._sketched else None,
+            write_page_index=self._sketched,
             use_dictionary=self._dictionary_columns(sample),
-            dictionary_pagesize_limit=self._setting("write.parquet.dict-size-bytes", 2**20),
+            dictionary_pagesize_limit=self._setting("write.parquet.dict-size-bytes", dictionary),
             store_decimal_as_integer=True,
             store_schema=False,
             write_page_checksum=True,
@@ -114,6 +133,7 @@ class DataFileWriter:
         """A dictionary pays for pixels and counts. For embeddings it only slows reading, yet Arrow would keep it."""
         paths = set(parquet_path_to_id_mapping(self._schema))
         for column in filter(is_tensor, self._schema.fields):
+            paths.discard(f"{column.name}.sketch")
             values = sample[column.name].field("values").flatten()[:_SAMPLE_VALUES]
             if 2 * pc.count_distinct(values).as_py() > len(values):
                 paths.discard(f"{column.name}.values.list.element")

@@ -1,34 +1,51 @@
 """Checked rows to stored tensor structs."""
 
+import os
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from tensorberg._format.decode import DENSE, SPARSE, Mask, offsets_of
 from tensorberg._format.hashing import hash_id, keys_and_buckets
-from tensorberg._format.tensor_type import MAX_STORED_VALUES, VERSION, TensorType
-from tensorberg._write.vectors import Vectors
+from tensorberg._format.sketches import row_blocks, sketches_of
+from tensorberg._format.tensor_type import MAX_STORED_VALUES, TensorType
+from tensorberg._write.vectors import Chunk, Vectors
+
+_SKETCH_THREADS = 4
 
 
 def encode(
     vectors: Vectors, target: pa.StructType, tensor: TensorType | None, buckets: int, name: str
 ) -> pa.ChunkedArray:
     """The rows as structs of the target type. Without a `tensor` type their index fields are NULL."""
-    chunks = []
-    for matrix, nulls in vectors.chunks():
-        fields = _value_fields(matrix, nulls, tensor.storage if tensor else "auto", name)
-        if tensor:
-            fields |= _index_fields(matrix, tensor, buckets)
-        children = [
-            pa.nulls(len(nulls), field.type)
-            if field.name not in fields
-            else _child(fields[field.name], field.type, nulls)
-            for field in target
-        ]
-        chunks.append(pa.StructArray.from_arrays(children, fields=list(target), mask=pa.array(nulls)))
-    return pa.chunked_array(chunks, target)
+    with ThreadPoolExecutor(min(_SKETCH_THREADS, os.cpu_count() or 1), "tensorberg-write") as pool:
+        return pa.chunked_array(
+            [_structs(chunk, target, tensor, buckets, name, pool) for chunk in vectors.chunks()], target
+        )
+
+
+def _structs(
+    chunk: Chunk, target: pa.StructType, tensor: TensorType | None, buckets: int, name: str, pool: Executor
+) -> pa.StructArray:
+    """The pool computes the sketches, if there are any, while this thread computes the rest."""
+    matrix, nulls = chunk
+    sketches = []
+    if tensor and tensor.sketch_bits:
+        sketches = [pool.submit(sketches_of, tensor, block) for block in row_blocks(tensor, matrix)]
+    fields = _value_fields(matrix, nulls, tensor.storage if tensor else "auto", name)
+    if tensor:
+        fields |= _index_fields(matrix, tensor, buckets)
+    if sketches:
+        fields["sketch"] = _binary(np.concatenate([block.result().data for block in sketches]), nulls)
+    children = [
+        _child(fields[field.name], field.type, nulls) if field.name in fields else pa.nulls(len(nulls), field.type)
+        for field in target
+    ]
+    return pa.StructArray.from_arrays(children, fields=list(target), mask=pa.array(nulls))
 
 
 def _value_fields(matrix: "csr_array[np.float32]", nulls: Mask, storage: str, name: str) -> dict[str, Any]:
@@ -65,10 +82,15 @@ def _index_fields(matrix: "csr_array[np.float32]", tensor: TensorType, buckets: 
         "key": key,
         "bucket": bucket,
         "norm": np.sqrt(squares),
-        "version": np.full(rows, VERSION),
+        "version": np.full(rows, tensor.version),
         "hash_id": np.full(rows, hash_id(tensor)),
         "num_buckets": np.full(rows, buckets),
     }
+
+
+def _binary(rows: NDArray[np.uint8], nulls: Mask) -> pa.Array:
+    buffers = [pa.array(~nulls).buffers()[1], pa.py_buffer(rows)]
+    return pa.Array.from_buffers(pa.binary(rows.shape[1]), len(rows), buffers)
 
 
 def _child(values: Any, arrow_type: pa.DataType, nulls: Mask) -> pa.Array:

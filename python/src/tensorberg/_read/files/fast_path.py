@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 from pyiceberg.types import FloatType, ListType, NestedField, StructType
 
 from tensorberg._format.decode import DENSE
-from tensorberg._format.tensor_type import VERSION, is_tensor
+from tensorberg._format.tensor_type import PLAIN_VERSION, SKETCHED_VERSION, is_tensor
 from tensorberg._read.files.float_lists import uniform_length
 from tensorberg._read.files.footer import Footer
 from tensorberg._read.files.sizes import has_bounds
@@ -60,15 +60,15 @@ def _float_list(field: NestedField, stored: StoredField | None, footer: Footer, 
 
 def _all_dense(children: Mapping[str, StoredField | None], dim: int, footer: Footer, group: int) -> bool:
     """Whether statistics prove that every row is stored dense, so that a tensor is its `values` and nothing else."""
-    expected = {"type": DENSE, "size": dim, "version": VERSION}
+    expected = {"type": (DENSE, DENSE), "size": (dim, dim), "version": (PLAIN_VERSION, SKETCHED_VERSION)}
     return all(
-        child is not None and (name not in expected or _always(footer.chunk(group, child), expected[name]))
+        child is not None and (name not in expected or _always(footer.chunk(group, child), *expected[name]))
         for name, child in children.items()
     )
 
 
-def _always(chunk: pq.ColumnChunkMetaData, value: int) -> bool:
+def _always(chunk: pq.ColumnChunkMetaData, least: int, most: int) -> bool:
     found = chunk.statistics
     if not has_bounds(chunk) or not found.has_null_count:
         return False
-    return bool(found.null_count == 0 and found.min_raw == found.max_raw == value)
+    return bool(found.null_count == 0 and least <= found.min_raw and found.max_raw <= most)

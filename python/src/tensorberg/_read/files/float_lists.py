@@ -6,11 +6,12 @@ already a piece of the matrix. Any other page raises Irregular, and the caller t
 """
 
 import functools
+import re
+from collections import deque
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numpy.typing import NDArray
 
 from tensorberg._read.files.ranges import RangeFile
 from tensorberg._read.files.thrift import read_struct, read_varint
@@ -21,6 +22,16 @@ _SHORTEST_LIST = 32
 _HEADER_BYTES = 256
 # Numbers from parquet.thrift.
 _DATA_PAGE, _DATA_PAGE_V2, _PLAIN, _RLE = 0, 3, 0, 3
+#: The header of a plain version 1 page without statistics: its size, its stored size, perhaps a checksum, its levels.
+_USUAL_HEADER = re.compile(
+    rb"\x15\0\x15(N)\x15(N)(?:\x15N\x1c|\x2c)\x15(N)\x15\0\x15\x06\x15\x06(?:\x1c\0)?\0\0".replace(
+        b"N", rb"[\x80-\xff]{0,4}[\0-\x7f]"
+    )
+)
+_RUN_BYTES = 2**19
+
+#: The number of levels, the repetition levels, and the values.
+_Page = tuple[int, bytes, memoryview]
 
 
 class Irregular(Exception):
@@ -46,35 +57,54 @@ class FloatLists:
         self._position, self._end = chunk.data_page_offset, chunk.data_page_offset + chunk.total_compressed_size
         self._ahead = memoryview(b"")
         self._done = 0
-        self._page: NDArray[np.uint8] = np.empty(0, np.uint8)
+        self._joins_frames = chunk.compression == "ZSTD"
+        self._values: deque[memoryview] = deque()
 
     def take(self, rows: int) -> pa.FixedSizeListArray:
         buffer = pa.allocate_buffer(4 * rows * self._length)
-        unfilled = np.frombuffer(buffer, np.uint8)
+        unfilled, pages = memoryview(buffer).cast("B"), self._values
         try:
             while len(unfilled):
-                if not len(self._page):
-                    self._page = self._next_values()
-                size = min(len(unfilled), len(self._page))
-                unfilled[:size] = self._page[:size]
-                unfilled, self._page = unfilled[size:], self._page[size:]
-            if not len(self._page) and self._position < self._end:
-                self._page = self._next_values()  # Only the next page tells whether the last list has ended.
+                if not pages:
+                    self._read_values()
+                if len(page := pages.popleft()) > len(unfilled):
+                    pages.appendleft(page[len(unfilled) :])
+                    page = page[: len(unfilled)]
+                # NumPy lets other threads run, which pays only for a long copy.
+                (np.asarray(unfilled) if len(page) > _RUN_BYTES else unfilled)[: len(page)] = page
+                unfilled = unfilled[len(page) :]
+            if not pages and self._position < self._end:
+                self._read_values()  # Only the next page tells whether the last list has ended.
         except (ValueError, LookupError, TypeError) as error:
             raise Irregular from error
         values = pa.Array.from_buffers(pa.float32(), rows * self._length, [None, buffer], 0)
         return pa.Array.from_buffers(pa.list_(pa.float32(), self._length), rows, [None], 0, children=[values])
 
-    def _next_values(self) -> NDArray[np.uint8]:
-        count, levels, values = self._next_page()
-        # With no NULL and no empty list there is a value for each level, so definition levels add nothing.
-        if len(values) != 4 * count or not _starts_evenly(levels, count, -self._done % self._length, self._length):
-            raise Irregular
-        self._done += count
-        return np.frombuffer(values, np.uint8)
+    def _read_values(self) -> None:
+        for count, levels, values in self._small_pages() or [self._next_page()]:
+            # With no NULL and no empty list there is a value for each level, so definition levels add nothing.
+            if len(values) != 4 * count or not _starts_evenly(levels, count, -self._done % self._length, self._length):
+                raise Irregular
+            self._done += count
+            self._values.append(values)
 
-    def _next_page(self) -> tuple[int, bytes, memoryview]:
-        """The number of levels, the repetition levels, and the values."""
+    def _small_pages(self) -> list[_Page]:
+        """A run of the pages that have been fetched. One by one, they would cost more in Python than in Zstandard."""
+        ahead, position, total, frames, spans = self._ahead, 0, 0, [], []
+        while self._joins_frames and (header := _USUAL_HEADER.match(ahead, position)):
+            size, stored_size, count = map(_size, header.groups())
+            if (end := header.end() + stored_size) > len(ahead) or total + size > _RUN_BYTES:
+                break
+            frames.append(ahead[header.end() : end])
+            spans.append((count, total, total + size))
+            position, total = end, total + size
+        if not frames:
+            return []
+        self._position, self._ahead = self._position + position, ahead[position:]
+        pages = self._decompress(memoryview(b"".join(frames)), total)
+        return [_parts(count, pages[start:stop]) for count, start, stop in spans]
+
+    def _next_page(self) -> _Page:
         header, header_size = read_struct(self._peek(_HEADER_BYTES))
         kind, size, stored_size = header[1], header[2], header[3]
         if min(size, stored_size) < 0:
@@ -84,10 +114,7 @@ class FloatLists:
         rest = self._ahead[header_size + stored_size :]
         self._ahead = memoryview(bytes(rest)) if len(rest) < stored_size else rest
         if kind == _DATA_PAGE and (header[5][2], header[5][3], header[5][4]) == (_PLAIN, _RLE, _RLE):
-            page = self._decompress(body, size)
-            definitions = 4 + int.from_bytes(page[:4], "little")
-            values = definitions + 4 + int.from_bytes(page[definitions : definitions + 4], "little")
-            return header[5][1], bytes(page[4:definitions]), page[values:]
+            return _parts(header[5][1], self._decompress(body, size))
         if kind == _DATA_PAGE_V2 and header[8][4] == _PLAIN:
             repetitions, levels = header[8][6], header[8][6] + header[8][5]
             page = self._decompress(body[levels:], size - levels) if header[8].get(7, True) else body[levels:]
@@ -108,6 +135,20 @@ class FloatLists:
             return data if self._codec is None else memoryview(self._codec.decompress(data, size)).cast("B")
         except OSError as error:
             raise Irregular from error
+
+
+def _parts(count: int, page: memoryview) -> _Page:
+    """Of a version 1 page, in which each kind of level follows its length."""
+    definitions = 4 + int.from_bytes(page[:4], "little")
+    values = definitions + 4 + int.from_bytes(page[definitions : definitions + 4], "little")
+    return count, bytes(page[4:definitions]), page[values:]
+
+
+@functools.lru_cache(maxsize=1024)
+def _size(varint: bytes) -> int:
+    if varint[0] & 1:  # It is negative.
+        raise Irregular
+    return read_varint(varint, 0)[0] >> 1
 
 
 @functools.lru_cache(maxsize=128)

@@ -58,6 +58,14 @@ class Footer:
         return bool(self.parquet.schema.column(leaf.position).max_repetition_level)
 
     @cached_property
+    def thrift(self) -> bytes:
+        """The Parquet metadata as it is stored, for what Arrow does not expose."""
+        assert self.parquet is not None
+        sink = pa.BufferOutputStream()
+        self.parquet.write_metadata_file(sink)
+        return bytes(sink.getvalue()[4:-8])
+
+    @cached_property
     def with_narrow_decimals(self) -> pq.FileMetaData | None:
         """The metadata, altered so that Arrow decodes decimals that are stored as integers to 32 or 64 bits.
 

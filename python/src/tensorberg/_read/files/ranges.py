@@ -27,7 +27,7 @@ class RangeFile:
     def fetch_starts(self, chunks: Iterable[tuple[pq.ColumnChunkMetaData, int]]) -> None:
         """Reads so many bytes of each column chunk, and all of a small one, and keeps them until `release`."""
         spans: list[list[int]] = []
-        for start, whole, wanted in sorted((_start_of(c), c.total_compressed_size, wanted) for c, wanted in chunks):
+        for start, whole, wanted in sorted((start_of(c), c.total_compressed_size, wanted) for c, wanted in chunks):
             if not (size := whole if whole <= _SMALL_CHUNK else min(whole, wanted)):
                 continue
             if spans and start - spans[-1][1] <= _LARGEST_GAP:
@@ -78,6 +78,6 @@ class RangeFile:
         return self._stream.read(size)
 
 
-def _start_of(chunk: pq.ColumnChunkMetaData) -> int:
+def start_of(chunk: pq.ColumnChunkMetaData) -> int:
     first: int = chunk.data_page_offset
     return min(first, chunk.dictionary_page_offset or first) if chunk.has_dictionary_page else first

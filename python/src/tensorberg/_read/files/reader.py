@@ -68,6 +68,19 @@ class FileReader:
 
         return self._storage.read(file.path, read)
 
+    def ranges(self, file: FileRef, spans: Sequence[tuple[int, int]]) -> list[memoryview]:
+        """The bytes from each start to each stop, in a request for each."""
+
+        def read() -> list[memoryview]:
+            with self._storage.open(file.path) as stream:
+                source = RangeFile(stream)
+                found = [memoryview(source.fetch(start, stop - start)).cast("B") for start, stop in spans]
+            if any(len(data) != stop - start for data, (start, stop) in zip(found, spans, strict=True)):
+                raise OSError(f"Cannot read {file.path}: it is shorter than its metadata says")
+            return found
+
+        return self._storage.read(file.path, read)
+
     def batches(
         self, file: FileRef, footer: Footer, groups: Sequence[int], wanted: Sequence[NestedField], options: ReadOptions
     ) -> Generator[pa.RecordBatch, None, None]:

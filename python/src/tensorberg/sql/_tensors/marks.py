@@ -9,8 +9,7 @@ from typing import Any
 import pyarrow as pa
 from pyiceberg.schema import Schema
 
-from tensorberg._format.distances import METRIC_OF_HASH
-from tensorberg._format.tensor_type import tensor_type_of
+from tensorberg._format.tensor_type import METRIC_OF_HASH, tensor_type_of
 
 _MARK = "__tensorberg_metric_"
 
