@@ -18,7 +18,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Joins on containment, dot products and Hamming distance. */
 class MeasureJoinTest {
@@ -52,21 +51,6 @@ class MeasureJoinTest {
     assertThat(rows(found)).hasSize(150).containsOnly("true");
     assertThat(plan(found)).contains("metric=containment, threshold=0.8,");
     assertThat(metric(found, "candidates")).isEqualTo(150);
-  }
-
-  /** The documents fill several blocks, so all but the first few are screened. */
-  @ParameterizedTest
-  @ValueSource(
-      strings = {"%s JOIN %s", "%s SEMI JOIN %s", "%2$s ANTI JOIN %1$s", "%2$s FULL JOIN %1$s"})
-  void documentsThatAreDroppedAsTheyAreReadChangeNoResult(String join) {
-    String items = "(SELECT id AS item, grams FROM measure_items WHERE id % 16 = 0) i";
-    String documents =
-        "(SELECT id, text_to_tensor(text, 1073741824, 3) AS grams FROM measure_docs) d";
-    String query =
-        "SELECT hash(*) FROM "
-            + join.formatted(items, documents)
-            + " ON tensor_containment(i.grams, d.grams) >= 0.8";
-    assertThat(with("join.taskMemory=128k", () -> assertJoinAgrees(query))).hasSizeGreaterThan(30);
   }
 
   @Test

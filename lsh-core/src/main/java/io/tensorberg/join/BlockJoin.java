@@ -6,13 +6,10 @@ import io.tensorberg.join.block.JoinCursor;
 import io.tensorberg.join.block.JoinCursors;
 import io.tensorberg.join.collect.Goal;
 import io.tensorberg.join.collect.PairCollector;
-import io.tensorberg.join.collect.ThresholdCollector;
-import io.tensorberg.join.sparse.ContainmentScreen;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.io.Serializable;
 import java.util.Arrays;
-import java.util.function.Predicate;
 
 /**
  * Joins blocks of rows in memory, by whichever algorithm their own rows show to be cheapest.
@@ -60,32 +57,6 @@ public record BlockJoin(Score score, double recall) implements Serializable {
     KeyGroups groups = new KeyGroups(block.pick(keys), block.pick(keys));
     return JoinCursors.concat(
         groups.count(), g -> selfJoin(block.select(groups.left(g)), collector));
-  }
-
-  /** Whether {@link #screen} serves a join within a radius that holds the rows of one side. */
-  public boolean hasScreen(boolean heldLeft, double radius) {
-    return score.equals(new Score.NegatedContainment(heldLeft)) && radius < 0 && radius >= -1;
-  }
-
-  /** The heap that {@link #screen} takes. */
-  public static long screenFootprint(Block held) {
-    return ContainmentScreen.footprint(held);
-  }
-
-  /**
-   * A test that every row within the radius of some held row passes. It lets a caller drop most
-   * rows of the other side as it reads them.
-   *
-   * @param examples rows of the other side, to which the test is fitted
-   */
-  public static Predicate<Tensor> screen(Block held, Block examples, double radius, Runnable poll) {
-    if (dims(held).length != 1) {
-      return row -> true;
-    }
-    PairCollector polled = new ThresholdCollector(radius);
-    polled.pollWith(poll);
-    return new ContainmentScreen(
-        new BlockPair(held, examples, false, Metric.JACCARD, polled), -radius);
   }
 
   private JoinCursor start(Block left, Block right, boolean self, PairCollector collector) {

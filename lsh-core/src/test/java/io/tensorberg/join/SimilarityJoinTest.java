@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -92,35 +91,6 @@ class SimilarityJoinTest {
     List<Tensor> rows = awkwardRows(random);
     Score score = new Score.NegatedContainment(ofLeft);
     assertAgrees(score, rows.subList(0, 120), rows.subList(80, rows.size()), false, random);
-  }
-
-  private static Predicate<Tensor> screen(List<Tensor> sets, List<Tensor> examples, double least) {
-    return BlockJoin.screen(Block.of(sets), Block.of(examples), -least, () -> {});
-  }
-
-  @Property(seed = "7")
-  void aScreenPassesEveryRowThatContainsASet(@ForAll long seed) {
-    Random random = new Random(seed);
-    List<Tensor> rows = awkwardRows(random);
-    List<Tensor> sets = rows.subList(0, 1 + random.nextInt(40));
-    for (double least : new double[] {Double.MIN_VALUE, 0.5, 1 - random.nextDouble(), 1}) {
-      assertThat(rows)
-          .filteredOn(row -> sets.stream().anyMatch(set -> set.containmentIn(row) >= least))
-          .allMatch(screen(sets, rows.subList(40, 60), least));
-    }
-  }
-
-  @Example
-  void aScreenDropsRowsThatShareOnlyStockTerms() {
-    List<Tensor> documents = Shapes.templated(5000, DIM, 5, 60, 4);
-    List<Tensor> items =
-        Shapes.rows(
-            500, i -> Shapes.set(DIM, Arrays.stream(documents.get(10 * i).indices(), 0, 15)));
-    Predicate<Tensor> screen = screen(items, documents.subList(0, 500), 0.8);
-    assertThat(documents.stream().filter(screen).count()).isBetween(500L, 600L);
-    assertThat(screen).accepts(Shapes.set(DIM - 1, IntStream.of(1)));
-    // At 0 a row needs no shared term.
-    assertThat(new BlockJoin(new Score.NegatedContainment(true), 1).hasScreen(true, 0)).isFalse();
   }
 
   @Example

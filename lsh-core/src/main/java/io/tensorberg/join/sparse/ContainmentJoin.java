@@ -2,7 +2,6 @@ package io.tensorberg.join.sparse;
 
 import io.tensorberg.join.block.BlockPair;
 import io.tensorberg.join.block.JoinCursor;
-import io.tensorberg.sketch.TermOrder;
 import io.tensorberg.tensor.Tensor;
 import it.unimi.dsi.fastutil.longs.LongArrays;
 
@@ -17,6 +16,7 @@ public final class ContainmentJoin extends OverlapJoin {
 
   private final double least;
 
+  /** For each set, how many of its listed terms a partner has at least. */
   private final int[] leastListed;
 
   /**
@@ -37,28 +37,20 @@ public final class ContainmentJoin extends OverlapJoin {
 
   @Override
   long[] entries(int row) {
-    leastListed[row] = leastListed(listed[row], least);
-    return entries(listed[row], least, terms.order);
-  }
-
-  /** The terms under which a set is listed. */
-  static long[] entries(Tensor set, double least, TermOrder order) {
-    int[] all = set.toSparse().indices();
+    int[] all = listed[row].toSparse().indices();
+    if (all.length == 0) {
+      return LongArrays.EMPTY_ARRAY;
+    }
+    int needed = needed(all.length);
+    leastListed[row] = 1 + needed / TERMS_PER_EXTRA;
     // A rank has its term in the low bits, as an entry does, and the payload is never read.
-    return all.length == 0
-        ? LongArrays.EMPTY_ARRAY
-        : order.first(all, all.length - needed(all.length, least) + leastListed(set, least));
-  }
-
-  /** How many of those a row that contains the set has at least. */
-  static int leastListed(Tensor set, double least) {
-    return 1 + needed(set.nnz(), least) / TERMS_PER_EXTRA;
+    return terms.order.first(all, all.length - needed + leastListed[row]);
   }
 
   /** The fewest shared terms that match, by the same division that defines the result. */
-  private static int needed(int size, double least) {
+  private int needed(int size) {
     int needed = Math.max(1, (int) (least * size) - 1);
-    while (needed < size && (double) needed / size < least) {
+    while ((double) needed / size < least) {
       needed++;
     }
     return needed;

@@ -31,7 +31,7 @@ final class Postings {
   private final int[] starts;
   private final int[] postings;
 
-  /** A Bloom filter, which stays in a cache where the lists do not. */
+  /** A Bloom filter with a byte for each posting, which stays in a cache where the lists do not. */
   private final long[] filter;
 
   /** A term of a row, with 32 bits for the algorithm's own use. */
@@ -64,20 +64,15 @@ final class Postings {
             run.add(own);
             count += own.length;
           }
-          return run.isEmpty() ? JoinCursor.DONE : join.apply(new Postings(first, run, count, 1));
+          return run.isEmpty() ? JoinCursor.DONE : join.apply(new Postings(first, run, count));
         });
   }
 
-  /**
-   * Lists some rows with {@code count} entries in all, and empties their list.
-   *
-   * @param filterBytes for each posting. With one, {@link #mayHave} errs on about 4% of the terms
-   */
-  Postings(int firstRank, List<long[]> rows, int count, int filterBytes) {
+  private Postings(int firstRank, List<long[]> rows, int count) {
     this.firstRank = firstRank;
     endRank = firstRank + rows.size();
     starts = new int[count + 2];
-    filter = new long[count / Long.BYTES * filterBytes + 1];
+    filter = new long[count / Long.BYTES + 1];
     for (long[] row : rows) {
       for (long entry : row) {
         starts[list(termOf(entry))]++;

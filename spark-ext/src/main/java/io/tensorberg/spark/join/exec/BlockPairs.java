@@ -1,11 +1,8 @@
 package io.tensorberg.spark.join.exec;
 
-import io.tensorberg.join.BlockJoin;
 import io.tensorberg.plan.Side;
-import io.tensorberg.tensor.Tensor;
 import java.util.Iterator;
 import java.util.Objects;
-import java.util.function.Predicate;
 import org.apache.spark.TaskContext;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +14,6 @@ public final class BlockPairs {
   private static final long MIN_SMALL_BLOCK = 32 << 20;
   private static final int STREAMED_PER_HELD = 8;
 
-  /** The bytes of rows to which a screen is fitted, if fewer are held. */
-  private static final long MIN_EXAMPLES = 1 << 20;
-
   private final JoinWork work;
   private final Iterator<? extends RowGroups> remaining;
   private final Reservation heldMemory;
@@ -29,10 +23,7 @@ public final class BlockPairs {
   private RowBlock held;
   private RowBlock streamed;
 
-  /** What a streamed row must pass to have a partner in the held block, once that is fitted. */
-  private @Nullable Predicate<Tensor> screen;
-
-  /** The bytes of the screen, and of the rows that have outlived their streamed blocks. */
+  /** The bytes of the rows that have outlived their streamed blocks. */
   private long retained;
 
   /** The state within one pair of groups. */
@@ -61,7 +52,6 @@ public final class BlockPairs {
   /** Moves to the next held block, which may be of the next groups. */
   boolean nextHeld() {
     retained = 0;
-    screen = null;
     while (true) {
       held =
           work.spec().isSearch()
@@ -105,41 +95,9 @@ public final class BlockPairs {
     }
     streamed = RowBlock.of(work.spec());
     streamedMemory.trim(0);
-    if (screen == null && mayScreen(current.heldSide)) {
-      fitScreen(current.streaming);
-    }
-    if (screen != null) {
-      streamed.screenBy(screen);
-    }
     boolean more = load(current.streaming, streamed, streamedMemory, streamedLimit());
     notePeak();
     return more;
-  }
-
-  /** Equality keys rule out more pairs than a screen that does not know them. */
-  private boolean mayScreen(Side heldSide) {
-    return !work.isKeyed()
-        && new BlockJoin(work.spec().score(), work.recall())
-            .hasScreen(heldSide == Side.LEFT, work.radius());
-  }
-
-  /** Starts the streamed block with some rows. If more may follow, it fits the screen to those. */
-  private void fitScreen(RowReader reader) {
-    long bytes = BlockJoin.screenFootprint(held.vectors());
-    long examples = Math.min(Math.max(MIN_EXAMPLES, held.bytes()), streamedLimit() / 2);
-    load(reader, streamed, streamedMemory, examples);
-    if (streamed.bytes() >= examples
-        && held.bytes() + bytes <= heldLimit()
-        && heldMemory.covers(held.bytes() + bytes)) {
-      retained = bytes;
-      screen =
-          BlockJoin.screen(
-              held.vectors(),
-              streamed.vectors(),
-              work.radius(),
-              TaskContext.get()::killTaskIfInterrupted);
-    }
-    heldMemory.trim(held.bytes() + retained);
   }
 
   /**

@@ -7,7 +7,6 @@ import io.tensorberg.tensor.Tensor;
 import it.unimi.dsi.fastutil.longs.LongArrayList;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Predicate;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +25,6 @@ public final class RowBlock {
   private final boolean keepsNulls;
   private final long extraPerRow;
   private final boolean copiesVectors;
-
-  private Predicate<Tensor> screen = vector -> true;
   private long bytes;
   private @Nullable Block block;
 
@@ -51,17 +48,8 @@ public final class RowBlock {
     copiesVectors = spec.ranksByDot();
   }
 
-  /** From now on, drops the rows whose vectors fail a test. */
-  void screenBy(Predicate<Tensor> test) {
-    screen = test;
-    block = null;
-  }
-
   /** Adds a copy of a row. A row without a vector is kept only if it is a query to be padded. */
   public void add(@Nullable Tensor vector, UnsafeRow row, long key, long place) {
-    if (vector != null && !screen.test(vector)) {
-      return;
-    }
     if (vector != null) {
       vectors.add(vector);
       rows.add(row.copy());
@@ -78,9 +66,8 @@ public final class RowBlock {
   /** The same for a routed row. Its routes, once worked out, take at most a word for each value. */
   public void add(
       @Nullable Tensor vector, UnsafeRow row, long key, long place, long[] description) {
-    int before = size();
     add(vector, row, key, place);
-    if (vector != null && size() > before && description.length > 0) {
+    if (vector != null && description.length > 0) {
       descriptions.add(description);
       bytes += ROW_OVERHEAD + Long.BYTES * ((long) description.length + vector.values().length);
     }
