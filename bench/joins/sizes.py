@@ -12,8 +12,8 @@ from dedup import score, text_groups
 from lake import Lake
 from minhash_peers import Groups
 
-#: Each part has every so-many-th text.
-STEPS = (256, 64, 16, 4, 1)
+#: Each part has every so-many-th text. The suite `dedup` measures the whole.
+STEPS = (256, 64, 16, 4)
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ class Engine:
 
 
 def _engines(lake: Lake) -> list[Engine]:
-    libraries = (Engine("rensa", minhash_peers.rensa, 1, 4), Engine("datatrove", minhash_peers.datatrove, 16, 64))
+    libraries = (Engine("rensa", minhash_peers.rensa, 4, 4), Engine("datatrove", minhash_peers.datatrove, 16, 64))
     return [
-        Engine("Tensorberg", partial(text_groups, lake), 1, 4, lake.pid),
+        Engine("Tensorberg", partial(text_groups, lake), 4, 4, lake.pid),
         Engine("Spark ML", partial(minhash_peers.spark_ml, lake.spark), 16, 64, lake.pid),
         *(library for library in libraries if lake.suite.runs_peer(library.name)),
     ]

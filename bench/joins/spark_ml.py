@@ -27,7 +27,7 @@ TERMS = 1 << 20
 JACCARD = 0.45
 GCIDE = f"dim={TERMS}, hash_func=minhash, num_hashes=1"
 #: The parts of fashion and of gcide that Spark ML gets through in seconds.
-QUERIES, ROWS, ENTRIES = 1000, 5000, 2500
+QUERIES, ROWS, ENTRIES = 1000, 4000, 2000
 
 
 def _ml(
