@@ -89,6 +89,6 @@ class DocsTest {
     assertThat(output)
         .contains(
             "all 31 near-duplicate pairs among 17,597 speeches", "(The sitting [was] closed at")
-        .doesNotContain("...", " INFO ", " WARN ");
+        .doesNotContain("...", " INFO ", "WARN");
   }
 }
