@@ -46,7 +46,7 @@ def _raced(corpus: Corpus, join: str, source: str) -> list[Engine]:
             run(number)
         return Engine(name, run, 1 if corpus.quick else 3, lambda: file_bytes_read(corpus.spark_pid), size)
 
-    engines = [engine("without sketches", NEW, PLAIN, 1), engine("with sketches", NEW_SKETCHED, SKETCHED, 2)]
+    engines = [engine("without sketches", NEW, PLAIN, 1), engine("with sketches", NEW_SKETCHED, SKETCHED, 3)]
     race(*engines)
     return engines
 

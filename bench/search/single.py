@@ -26,14 +26,14 @@ def in_python(corpus: Corpus, truth: Truth, store: ObjectStore | None) -> list[s
         return ids
 
     runs = (3, 20) if store else (5, 40)
-    return _compare("Python", corpus, truth, store, search, file_bytes_read, runs, warm_ups=1)
+    return _compare("Python", corpus, truth, store, search, file_bytes_read, runs, warm_ups=(1, 1))
 
 
 def in_spark(corpus: Corpus, truth: Truth, store: ObjectStore | None) -> list[str]:
     def search(table: Table, recall: float, query: np.ndarray) -> np.ndarray:
         name = ".".join((CATALOG, *table.name()) if store else table.name())
-        vector = ", ".join(f"{value!s}F" for value in query)
-        order = f"tensor_distance(emb, array({vector})) NULLS LAST"
+        # Spark takes far longer to parse hundreds of literals than one string.
+        order = f"tensor_distance(emb, array_to_tensor('{query.tolist()}')) NULLS LAST"
         rows = spark.sql(f"SELECT /*+ RECALL({recall}) */ id FROM {name} ORDER BY {order} LIMIT {K}").collect()
         return np.array([row.id for row in rows])
 
@@ -41,7 +41,7 @@ def in_spark(corpus: Corpus, truth: Truth, store: ObjectStore | None) -> list[st
     if store:
         store.attach(spark)
     counter, runs = partial(file_bytes_read, corpus.spark_pid), (2, 10) if store else (3, 20)
-    return _compare("Spark", corpus, truth, store, search, counter, runs, warm_ups=2 if store else 8)
+    return _compare("Spark", corpus, truth, store, search, counter, runs, warm_ups=(1, 4) if store else (2, 15))
 
 
 def _compare(
@@ -52,13 +52,13 @@ def _compare(
     search: Search,
     local_counter: Callable[[], int],
     runs: tuple[int, int],
-    warm_ups: int,
+    warm_ups: tuple[int, int],
 ) -> list[str]:
-    """`runs` are those of the exact search and of the other. Each run has a query of its own."""
+    """`runs` and `warm_ups` are those of the exact search and of the other. Each run has a query of its own."""
     plain, sketched = (store.mirror(corpus.table(name)) if store else corpus.table(name) for name in (PLAIN, SKETCHED))
 
     def engine(name: str, table: Table, recall: float, count: int) -> Engine:
-        for query in corpus.new[-1 if recall == 1 or corpus.quick else -warm_ups :]:
+        for query in corpus.new[-1 if corpus.quick else -warm_ups[recall < 1] :]:
             search(table, recall, query)
         return Engine(
             name,

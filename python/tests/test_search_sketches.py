@@ -10,6 +10,7 @@ import tensorberg
 from sql.lakes import rows_of
 from support.memory import arrow_memory_under
 from support.tables import new_table, our_threads, set_sketch_bits
+from tensorberg._format.sketch_layout import SketchLayout
 from tensorberg._format.sketches import sketches_of
 from tensorberg._format.tensor_type import TensorType
 from tensorberg._read.files import pages
@@ -18,6 +19,7 @@ from tensorberg._search import table as table_blocks
 from tensorberg._search.block import Block
 from tensorberg._search.late import rounds
 from tensorberg._search.late.bounds import bound_for
+from tensorberg._search.late.codes import CodeProducts, code_squares
 from tensorberg._search.late.column import SketchColumn
 from tensorberg._search.late.screens import SketchBlock
 from tensorberg._search.nearest import NearestSearch
@@ -112,6 +114,15 @@ def test_a_bound_fails_no_more_often_than_it_may(data, bits):
         block = SketchBlock(positions, sketches_of(tensor, rows[positions]))
         lost += [row not in block.within(bound, radius)[0] for row, radius in zip(positions, distances, strict=True)]
     assert lost.mean() / seeds <= miss + 2 * (miss * (1 - miss) / seeds) ** 0.5
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_products_of_codes(bits):
+    random, layout = np.random.default_rng(0), SketchLayout.of(TensorType.parse(f"tensor(dim=192, sketch_bits={bits})"))
+    levels, direction = random.integers(2**bits, size=(6000, 192), dtype=np.uint8), random.normal(size=192)
+    sketches, codes = layout.write(levels), 2.0 * levels + 1 - 2**bits
+    np.testing.assert_allclose(CodeProducts(direction, bits)(sketches), codes @ direction, atol=1e-3)
+    np.testing.assert_array_equal(code_squares(sketches), np.vecdot(codes, codes))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "jaccard"])

@@ -81,17 +81,6 @@ class Sketches:
     def __getitem__(self, rows: Counts | slice) -> "Sketches":
         return Sketches(self.layout, self.data[rows] if isinstance(rows, slice) else self.data.take(rows, axis=0))
 
-    def codes(self) -> NDArray[np.float32]:
-        """The vectors that the levels stand for: odd integers, centred on zero."""
-        bits = np.unpackbits(self.planes, axis=2, bitorder="little").view(np.int8)
-        doubled = bits[:, 0] + bits[:, 0]
-        for plane in range(1, self.layout.bits):
-            doubled += bits[:, plane]
-            doubled += doubled
-        doubled -= 2**self.layout.bits - 1
-        codes: NDArray[np.float32] = doubled.astype(np.float32)
-        return codes
-
 
 def _offsets(column: pa.LargeBinaryArray) -> Counts:
     if not len(column):

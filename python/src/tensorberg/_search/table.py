@@ -14,7 +14,7 @@ from tensorberg._format.decode import Counts, offsets_of
 from tensorberg._format.matrix import dense_rows
 from tensorberg._format.vector_column import VectorColumn
 from tensorberg._notes import add_note
-from tensorberg._read.files.fetcher import request_cost
+from tensorberg._read.files.fetcher import REMOTE_REQUESTS, request_cost
 from tensorberg._read.files.options import STREAM_BUFFER
 from tensorberg._read.files.pages import PageReader, Pick
 from tensorberg._read.files.reader import FileRef
@@ -28,7 +28,7 @@ from tensorberg._search.block import Block
 from tensorberg._search.row_set import RowSet
 from tensorberg._search.streams import interleaved
 
-_MOST_THREADS, _MOST_REMOTE_THREADS, _THREAD_BYTES, _CHUNK_BYTES = 8, 32, 16 * 2**20, 4 * 2**20
+_MOST_THREADS, _THREAD_BYTES, _CHUNK_BYTES = 8, 16 * 2**20, 4 * 2**20
 #: A thread holds a chunk with Parquet's levels, a converted copy and what it has fetched ahead.
 _CHUNKS_HELD = 6
 
@@ -46,7 +46,7 @@ class TableBlocks:
         self.starts = offsets_of(np.array([group.live for group in self.groups], np.int64))
         self.rows = int(self.starts[-1])
         self.remote = any(task.file.is_remote for task in source.tasks)
-        useful = _MOST_REMOTE_THREADS if self.remote else min(_MOST_THREADS, os.cpu_count() or 1) + 1
+        useful = REMOTE_REQUESTS if self.remote else min(_MOST_THREADS, os.cpu_count() or 1) + 1
         self._threads = max(1, min(useful, len(self.groups), memory // _THREAD_BYTES))
         self._chunk_bytes = max(1, min(_CHUNK_BYTES, memory // self._threads // _CHUNKS_HELD))
         self._vector_pages = self._page_reader(self._dense)

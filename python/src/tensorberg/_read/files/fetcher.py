@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tensorberg._read.files.reader import FileReader, FileRef
 
-REMOTE_REQUESTS = 48
+#: Arrow's S3 client has about this many connections.
+REMOTE_REQUESTS = 25
 _LOCAL_THREADS, _LOCAL_READS_EACH = 4, 64
 
 

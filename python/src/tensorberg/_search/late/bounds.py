@@ -17,6 +17,7 @@ from tensorberg._format.distances import Doubles
 from tensorberg._format.sketch_layout import Sketches
 from tensorberg._format.sketches import rotate, sketches_of
 from tensorberg._format.tensor_type import TensorType
+from tensorberg._search.late.codes import CodeProducts, code_squares
 
 Differing = NDArray[np.uint16]
 
@@ -25,7 +26,6 @@ _SIGNS_SHARE = 0.25
 #: These cover the rounding of a point to 24 bits with sums in float32, a rotation that is not quite uniform, a length
 #: in float32, and a quotient in float64.
 _COSINE_SLACK, _FLIP_SLACK, _LENGTH_SLACK, _ROUNDING = 1e-5, 0.002, 2.0**-23, 1e-12
-_CODE_VALUES = 2**17
 
 
 class Bound(ABC):
@@ -57,7 +57,7 @@ def bound_for(tensor: TensorType, query: "csr_array[np.float32]", metric: str, m
     if sketch.layout.of_sets:
         return _SetBound(sketch, miss)
     rotated = rotate(sketch.layout, tensor.seed, query)
-    return _VectorBound(sketch, (rotated.values[0] / (rotated.norm[0] or 1)).astype(np.float32), metric, miss)
+    return _VectorBound(sketch, rotated.values[0] / (rotated.norm[0] or 1), metric, miss)
 
 
 @functools.lru_cache(maxsize=16)
@@ -104,11 +104,11 @@ class _VectorBound(Bound):
        at most 2 / P. Cantelli's inequality bounds how far it grows.
     """
 
-    def __init__(self, query: Sketches, direction: NDArray[np.float32], metric: str, miss: float) -> None:
+    def __init__(self, query: Sketches, direction: Doubles, metric: str, miss: float) -> None:
         dim, self._folded = query.layout.levels, query.layout.folded
         folding = miss / 2 if self._folded else 0
         super().__init__(query, (miss - folding) * _SIGNS_SHARE)
-        self._direction, self._euclidean = direction, metric == "euclidean"
+        self._products, self._euclidean = CodeProducts(direction, query.layout.bits), metric == "euclidean"
         self._ratio, self._length, self._gain = (float(query.header[name][0]) for name in ("ratio", "length", "gain"))
         self._widening = 1 + math.sqrt((1 / folding - 1) * 2 / dim) if self._folded else 1
         # In the dim - 1 dimensions beside the row, (X + 1) / 2 has a beta distribution.
@@ -120,18 +120,14 @@ class _VectorBound(Bound):
         directed = (rows.header["gain"] != 0) & (self._gain != 0)
         bounds = self._distances(rows, np.where(directed, self._by_signs[differing], 1))
         if len(near := np.flatnonzero(directed & (bounds <= limit))):
-            chosen = rows[near]
+            chosen = rows if len(near) == len(rows) else rows[near]
             bounds[near] = np.maximum(bounds[near], self._distances(chosen, self._greatest_cosines(chosen)))
         return bounds
 
     def _greatest_cosines(self, rows: Sketches) -> Doubles:
-        dots, squares, gains = np.empty(len(rows)), np.empty(len(rows)), rows.header["gain"].astype(np.float64)
-        step = max(1, _CODE_VALUES // len(self._direction))
-        for part in (slice(start, start + step) for start in range(0, len(rows), step)):
-            codes = rows[part].codes()
-            dots[part], squares[part] = np.vecdot(codes, self._direction), np.vecdot(codes, codes)
-        estimates = dots / gains + _COSINE_SLACK
-        errors = np.sqrt(np.maximum(0, squares / gains**2 - 1)) * self._quantile
+        gains = rows.header["gain"].astype(np.float64)
+        estimates = self._products(rows) / gains + _COSINE_SLACK
+        errors = np.sqrt(np.maximum(0, code_squares(rows) / gains**2 - 1)) * self._quantile
         scales = 1 + errors**2
         cosines = (estimates + errors * np.sqrt(np.maximum(0, scales - estimates**2))) / scales
         return np.where(estimates >= 1, 1, cosines)

@@ -17,7 +17,7 @@ from tensorberg._search.streams import interleaved
 from tensorberg._search.table import TableBlocks
 
 #: Large blocks spread NumPy's cost for each call. On object storage, each row group of a run is a request in turn.
-_BLOCK_BYTES, _REMOTE_BLOCK_BYTES, _LEAST_BLOCK_BYTES = 4 * 2**20, 2**20, 2**18
+_BLOCK_BYTES, _LEAST_BLOCK_BYTES = 4 * 2**20, 2**18
 #: A thread holds what it has fetched, its block, and the block that the caller screens.
 _BLOCKS_HELD = 3
 
@@ -31,11 +31,9 @@ class SketchColumn:
         sketch = [child for child in column.field_type.fields if child.name == "sketch"]
         self._wanted = [NestedField(column.field_id, column.name, StructType(*sketch))]
         self.stored_bytes = [self._stored(number, sketch[0]) if sketch else 0 for number in range(len(data.groups))]
-        most, threads = _BLOCK_BYTES, min(8, os.cpu_count() or 1)
-        if data.remote:
-            most, threads = _REMOTE_BLOCK_BYTES, REMOTE_REQUESTS
+        threads = REMOTE_REQUESTS if data.remote else min(8, os.cpu_count() or 1)
         self._threads = max(1, min(threads, data.memory // _BLOCKS_HELD // _LEAST_BLOCK_BYTES))
-        self._block_bytes = max(layout.size, min(most, data.memory // _BLOCKS_HELD // self._threads))
+        self._block_bytes = max(layout.size, min(_BLOCK_BYTES, data.memory // _BLOCKS_HELD // self._threads))
 
     def blocks(self, unsketched: RowSet) -> Generator[SketchBlock, None, None]:
         """Every usable sketch, in no particular order. The other rows that are not NULL are added to `unsketched`."""
