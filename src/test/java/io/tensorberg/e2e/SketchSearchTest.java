@@ -11,6 +11,8 @@ import static io.tensorberg.e2e.SketchQueries.vectorOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,6 +55,33 @@ class SketchSearchTest {
   }
 
   @Test
+  void aConditionThatThrowsInSomeRowsStaysBehindItsGuard() {
+    with(
+        "spark.sql.ansi.enabled=true",
+        () ->
+            assertScreened(
+                nearest("id", "sought WHERE c <> 0 AND id / c > 9 AND id / c < 4000", 5)));
+  }
+
+  @Test
+  void aCachedSearchLendsItsStatisticsToNoJoin() {
+    Dataset<Row> near =
+        sql(
+                "SELECT %s id, tensor_normalize(emb) AS unit FROM sought WHERE tensor_distance(emb, %s) < 99",
+                SURE, query)
+            .cache();
+    near.createOrReplaceTempView("sought_near");
+    sql(
+        "CREATE TABLE sought_unit USING iceberg AS SELECT CAST(tensor_normalize(%s) AS tensor(dim=64)) AS unit",
+        query);
+    assertThat(
+            rows(
+                "SELECT id FROM sought_near n JOIN sought_unit u ON tensor_distance(n.unit, u.unit) < 1e-6"))
+        .containsExactly("7");
+    near.unpersist();
+  }
+
+  @Test
   void aRangeSearchFollowsTheSetting() {
     String range =
         "SELECT id, c FROM sought WHERE c <> 2 AND tensor_distance(emb, %s) < 2".formatted(query);
@@ -78,7 +107,9 @@ class SketchSearchTest {
             hinted.replace("0.999999", "1"),
             hinted.replace("NULLS LAST", ""),
             hinted.replace("NULLS LAST", "DESC NULLS LAST"),
-            "SELECT %s * FROM (%s)".formatted(SURE, plain))) {
+            "SELECT %s * FROM (%s)".formatted(SURE, plain),
+            "SELECT /*+ RECALL(1) */ * FROM (SELECT * FROM (SELECT id, tensor_distance(emb, %s) AS d FROM sought) WHERE d < 1 ORDER BY id)"
+                .formatted(query))) {
       assertThat(with("recall=0.5", () -> explain(exact))).as(exact).doesNotContain("Sketch");
     }
   }

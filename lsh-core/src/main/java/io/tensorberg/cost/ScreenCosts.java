@@ -11,7 +11,7 @@ public final class ScreenCosts {
   private static final double LISTED_PROBE = 4;
 
   /** The tighter bound, for a pair whose signs agree well enough. */
-  public static final double REFINE = 30;
+  public static final double REFINE = 80;
 
   private ScreenCosts() {}
 

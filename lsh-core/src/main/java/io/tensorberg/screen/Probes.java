@@ -28,7 +28,7 @@ public final class Probes implements Serializable {
   private byte[] sketches = new byte[0];
   private final LongArrayList signs = new LongArrayList();
   private final LongArrayList places = new LongArrayList();
-  private final ArrayList<float[]> directions = new ArrayList<>();
+  private final ArrayList<Direction> directions = new ArrayList<>();
 
   public Probes(TensorType type) {
     this.type = type;
@@ -38,7 +38,8 @@ public final class Probes implements Serializable {
   /** The memory that a screen needs for each probe. */
   public static long bytesEach(TensorType type, boolean fromVectors) {
     SketchLayout layout = SketchLayout.of(type);
-    long direction = fromVectors && !layout.ofSets() ? (long) Float.BYTES * layout.levels() : 0;
+    long direction =
+        fromVectors && !layout.ofSets() ? (long) Direction.BITS * Long.BYTES * layout.words() : 0;
     return OVERHEAD + layout.bytes() + (long) Long.BYTES * layout.words() + direction;
   }
 
@@ -53,12 +54,7 @@ public final class Probes implements Serializable {
   private void add(Tensor vector, Sketcher sketcher) {
     append(sketcher.sketch(vector), 0);
     if (sketcher instanceof VectorSketcher vectors) {
-      VectorSketcher.Rotated rotated = vectors.rotate(vector);
-      float[] direction = new float[layout.levels()];
-      for (int i = 0; rotated.norm() > 0 && i < direction.length; i++) {
-        direction[i] = (float) (rotated.values()[i] / rotated.norm());
-      }
-      directions.add(direction);
+      directions.add(new Direction(vectors.rotate(vector)));
     }
   }
 
@@ -115,7 +111,7 @@ public final class Probes implements Serializable {
     return !directions.isEmpty();
   }
 
-  float[] direction(int probe) {
+  Direction direction(int probe) {
     return directions.get(probe);
   }
 
@@ -135,11 +131,6 @@ public final class Probes implements Serializable {
 
   /** The bits in which the first plane of a probe differs from another. */
   int differing(int probe, long[] other) {
-    long[] own = signs.elements();
-    int count = 0;
-    for (int word = 0, at = probe * other.length; word < other.length; word++) {
-      count += Long.bitCount(own[at + word] ^ other[word]);
-    }
-    return count;
+    return Planes.differing(signs.elements(), probe * other.length, other, 0, other.length);
   }
 }

@@ -103,6 +103,13 @@ public final class RadiusScreen implements Serializable {
     private final Partners partners;
     private final double budget;
     private final BitSet marked = new BitSet();
+
+    /**
+     * For each probe, the last row that it was closely compared with. They may share many bands.
+     */
+    private final long[] compared = new long[radii.length];
+
+    private long rows;
     private double credit;
     private boolean found;
 
@@ -121,6 +128,7 @@ public final class RadiusScreen implements Serializable {
         return true;
       }
       found = false;
+      rows++;
       int words = row.signs.length;
       credit += budget - ScreenCosts.scan(index.unlisted.length, words);
       boolean done = meet(row, place, index.unlisted, 0, index.unlisted.length);
@@ -139,21 +147,26 @@ public final class RadiusScreen implements Serializable {
       for (int at = from; at < to; at++) {
         int probe = listed[at];
         int differing = probes.differing(probe, row.signs);
-        if (differing > cuts[probe]
-            || (found && marked.get(probe))
-            || (partners == Partners.FIRST_OTHER && probes.place(probe) == place)) {
-          continue;
-        }
-        credit -= ScreenCosts.REFINE;
-        if (bound.atLeast(probe, row, differing, radii[probe]) <= radii[probe]) {
-          found = true;
-          if (partners != Partners.MARKED) {
-            return true;
-          }
-          marked.set(probe);
+        if (differing <= cuts[probe] && compare(probe, row, place, differing)) {
+          return true;
         }
       }
       return false;
+    }
+
+    private boolean compare(int probe, SketchRow row, long place, int differing) {
+      if (compared[probe] == rows
+          || (found && marked.get(probe))
+          || (partners == Partners.FIRST_OTHER && probes.place(probe) == place)) {
+        return false;
+      }
+      compared[probe] = rows;
+      credit -= ScreenCosts.REFINE;
+      if (bound.atLeast(probe, row, differing, radii[probe]) <= radii[probe]) {
+        found = true;
+        marked.set(probe);
+      }
+      return found && partners != Partners.MARKED;
     }
 
     public boolean isExhausted() {

@@ -1,6 +1,5 @@
 package io.tensorberg.screen;
 
-import io.tensorberg.kernel.Kernels;
 import io.tensorberg.stored.SketchLayout;
 import io.tensorberg.tensor.Metric;
 import java.util.Arrays;
@@ -24,7 +23,7 @@ import java.util.Arrays;
  * </ol>
  */
 final class VectorBound extends SketchBound {
-  /** Covers the rounding of the point to 24 bits, and sums in float32. */
+  /** Covers the rounding of the point to 24 bits, and of the header to float32. */
   private static final double COSINE_SLACK = 1e-5;
 
   /** Covers rotated values that are exactly zero, and a rotation that is not quite uniform. */
@@ -86,11 +85,14 @@ final class VectorBound extends SketchBound {
     if (coarse > limit || !probes.areVectors()) {
       return coarse;
     }
-    double estimate = Kernels.get().dot(row.code(), probes.direction(probe)) / gain + COSINE_SLACK;
+    Direction direction = probes.direction(probe);
+    double product = direction.dot(row.code());
+    double secant = row.codeLength() / gain;
+    double estimate = product / gain + direction.error * secant + COSINE_SLACK;
     if (estimate >= 1) {
       return coarse;
     }
-    double error = row.spread() * quantile;
+    double error = Math.sqrt(Math.max(0, secant * secant - 1)) * quantile;
     double square = 1 + error * error;
     double cosine =
         (estimate + error * Math.sqrt(Math.max(0, square - estimate * estimate))) / square;

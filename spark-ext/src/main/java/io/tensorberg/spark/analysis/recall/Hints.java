@@ -89,10 +89,8 @@ public final class Hints {
                   if (e instanceof SubqueryExpression subquery) {
                     return subquery.withNewPlan(hinted(subquery.plan(), recall, reach));
                   }
-                  return e instanceof TensorMeasure distance
-                          && !(inView && distance.isGuarded())
-                          && !(ranks && distance.isOfSketches())
-                      ? distance.withHint(recall)
+                  return e instanceof TensorMeasure distance && !(inView && distance.isGuarded())
+                      ? distance.withHint(ranks && distance.isOfSketches() ? Recall.EXACT : recall)
                       : e;
                 }));
   }

@@ -28,7 +28,7 @@ import org.apache.spark.sql.catalyst.InternalRow;
  */
 record NearestRounds(
     SketchedSide side, Probes queries, Metric metric, int k, double limit, double miss) {
-  private static final int SHORTLIST_PER_NEIGHBOUR = 64;
+  private static final int SHORTLIST_PER_NEIGHBOUR = 48;
   private static final int FIRST_PER_NEIGHBOUR = 2;
   private static final int MIN_FIRST = 16;
 

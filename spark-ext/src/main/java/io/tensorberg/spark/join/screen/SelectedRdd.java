@@ -50,11 +50,10 @@ final class SelectedRdd extends RDD<InternalRow> {
       long rowCount,
       long bytes)
       implements Partition, Pieces.Described {
+    /** It has no extent, as a cache may hand these partitions to a join on another column. */
     @Override
     public Piece piece() {
-      return rows == null
-          ? Pieces.scanned(parent).orElseThrow().piece()
-          : new Piece(rowCount, bytes, null);
+      return new Piece(rowCount, bytes, null);
     }
   }
 

@@ -130,7 +130,7 @@ final class SketchedSide {
       sum += weight.applyAsDouble(numbers[end - 1]);
       if (end == numbers.length
           || sum >= wanted
-          || !pieces.get(numbers[end]).isOfSameScan(pieces.get(numbers[first]))) {
+          || !pieces.get(numbers[end]).scan().equals(pieces.get(numbers[first]).scan())) {
         runs.add(Arrays.copyOfRange(numbers, first, end));
         first = end;
         sum = 0;

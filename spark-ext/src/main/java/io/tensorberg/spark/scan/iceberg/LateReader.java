@@ -52,7 +52,11 @@ final class LateReader implements PartitionReader<InternalRow> {
   LateReader(TableRead read, SketchedColumn column, List<PiecePartition.Rows> selected) {
     this.read = read;
     this.selected = selected;
-    files = new OpenFiles(read, selected.stream().map(own -> own.piece().task()).toList());
+    files =
+        new OpenFiles(
+            selected.get(0).piece().scan(),
+            read,
+            selected.stream().map(own -> own.piece().task()).toList());
     groups = new ReadAhead<>(OpenFiles.lazily(selected.size(), this::groups), Group::read);
     readsAllRows =
         BY_POSITION.stream()
@@ -95,6 +99,7 @@ final class LateReader implements PartitionReader<InternalRow> {
   public boolean next() {
     if (group == null || rows == null || next == group.rows().length) {
       if (!groups.hasNext()) {
+        close();
         return false;
       }
       Group following = groups.next();
@@ -125,5 +130,8 @@ final class LateReader implements PartitionReader<InternalRow> {
   public void close() {
     InputFileBlockHolder.unset();
     decompressor.close();
+    // Spark may hold a reader until its task ends.
+    group = null;
+    rows = null;
   }
 }

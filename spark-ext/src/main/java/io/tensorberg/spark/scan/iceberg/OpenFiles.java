@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -21,12 +22,14 @@ import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
 final class OpenFiles {
   private static final int FILES_AHEAD = 16;
 
+  private final UUID scan;
   private final TableRead read;
   private final Iterator<FileScanTask> unopened;
   private final Map<String, Supplier<ParquetFile>> opened = new LinkedHashMap<>();
 
   /** The tasks of one file follow each other. */
-  OpenFiles(TableRead read, List<FileScanTask> tasks) {
+  OpenFiles(UUID scan, TableRead read, List<FileScanTask> tasks) {
+    this.scan = scan;
     this.read = read;
     unopened = tasks.iterator();
   }
@@ -49,7 +52,7 @@ final class OpenFiles {
     DataFile file = task.file();
     return opened.computeIfAbsent(
         file.location(),
-        unused -> ParquetFile.open(read.io().newInputFile(file), file.fileSizeInBytes()));
+        unused -> ParquetFile.open(scan, read.io().newInputFile(file), file.fileSizeInBytes()));
   }
 
   /** The columns of a file that a projection reads, less those under some fields. */

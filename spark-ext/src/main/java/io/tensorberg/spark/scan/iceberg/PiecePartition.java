@@ -3,6 +3,7 @@ package io.tensorberg.spark.scan.iceberg;
 import io.tensorberg.plan.Piece;
 import java.io.Serializable;
 import java.util.List;
+import java.util.UUID;
 import org.apache.iceberg.FileScanTask;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
@@ -14,6 +15,7 @@ import org.roaringbitmap.RoaringBitmap;
 public final class PiecePartition implements InputPartition {
   private static final long serialVersionUID = 1L;
 
+  private final UUID scan;
   private final InputPartition delegate;
   private final transient Piece piece;
   private final @Nullable SketchedColumn sketches;
@@ -22,7 +24,9 @@ public final class PiecePartition implements InputPartition {
   /** Some rows of a piece, by their positions in its file. */
   public record Rows(PiecePartition piece, RoaringBitmap positions) implements Serializable {}
 
-  PiecePartition(InputPartition delegate, Piece piece, @Nullable SketchedColumn sketches) {
+  PiecePartition(
+      UUID scan, InputPartition delegate, Piece piece, @Nullable SketchedColumn sketches) {
+    this.scan = scan;
     this.delegate = delegate;
     this.piece = piece;
     this.sketches = sketches;
@@ -32,10 +36,9 @@ public final class PiecePartition implements InputPartition {
     return piece;
   }
 
-  /** For two pieces that have {@link #sketches}. */
-  @SuppressWarnings("ReferenceEquality") // Each scan has an object of its own.
-  public boolean isOfSameScan(PiecePartition other) {
-    return sketches == other.sketches;
+  /** What the pieces of one scan in one query share. */
+  public UUID scan() {
+    return scan;
   }
 
   /** The column by which its rows may be screened. */

@@ -25,6 +25,7 @@ import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReadStore;
 import org.apache.iceberg.shaded.org.apache.parquet.schema.MessageType;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.expressions.BasePredicate;
+import org.apache.spark.sql.catalyst.expressions.codegen.GeneratePredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the sketches of some pieces of one scan, in the rows that are live and pass its filter. */
@@ -71,14 +72,16 @@ public final class SketchReader {
     read = IcebergInternals.get().read(PiecePartition.unwrap(pieces.get(0)));
     tasks = pieces.stream().map(PiecePartition::task).toList();
     this.visitor = visitor;
-    files = new OpenFiles(read, tasks.stream().filter(this::canScreen).toList());
+    files =
+        new OpenFiles(pieces.get(0).scan(), read, tasks.stream().filter(this::canScreen).toList());
     filterProjection =
         new Schema(
             column.filterColumns().stream().map(read.projection().asStruct()::field).toList());
+    // Spark's usual predicate computes shared subexpressions first, outside their guards.
     filter =
         column.filterColumns().isEmpty()
             ? null
-            : org.apache.spark.sql.catalyst.expressions.Predicate.create(column.filter());
+            : GeneratePredicate.generate(column.filter(), false);
     sketch = new SketchRow(SketchLayout.of(column.type()));
   }
 
@@ -146,7 +149,6 @@ public final class SketchReader {
             stored ->
                 stored.getPrimitiveType().getId() != null
                     && stored.getPrimitiveType().getId().intValue() == id)
-        .filter(stored -> stored.getMaxDefinitionLevel() > 0)
         .findFirst()
         .orElse(null);
   }

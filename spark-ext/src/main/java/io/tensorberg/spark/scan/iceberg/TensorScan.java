@@ -2,6 +2,7 @@ package io.tensorberg.spark.scan.iceberg;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.apache.iceberg.FileScanTask;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
@@ -31,12 +32,14 @@ record TensorScan(Scan scan, Layout layout, boolean fastReader)
     IcebergInternals iceberg = IcebergInternals.get();
     List<InputPartition> partitions = new ArrayList<>();
     if (layout instanceof Layout.Pieces pieces) {
+      UUID id = UUID.randomUUID();
       pieces
           .cut(scan)
           .forEach(
               (task, piece) ->
                   partitions.add(
                       new PiecePartition(
+                          id,
                           iceberg.withTasks(original[0], List.of(task)),
                           piece,
                           pieces.sketches())));

@@ -69,11 +69,8 @@ final class ListPages {
       values = new int[repetitions.length];
     }
     if (page instanceof DataPageV1 first) {
-      if (first.getRlEncoding() != Encoding.RLE || first.getDlEncoding() != Encoding.RLE) {
-        throw new IOException(
-            "The list levels of column %s have an unsupported encoding. Set %s=false"
-                .formatted(String.join(".", column.getPath()), Settings.FAST_READER.key()));
-      }
+      checkLevels(column, first.getRlEncoding());
+      checkLevels(column, first.getDlEncoding());
       int length = load(first.getBytes());
       int definitionsAt = Integer.BYTES + buffer(0).getInt();
       new RunDecoder(bytes, Integer.BYTES, 1).levels(repetitions, size);
@@ -89,6 +86,14 @@ final class ListPages {
       decodeValues(second.getDataEncoding(), 0, load(second.getData()));
     }
     return true;
+  }
+
+  static void checkLevels(ColumnDescriptor column, Encoding encoding) throws IOException {
+    if (encoding != Encoding.RLE) {
+      throw new IOException(
+          "The levels of column %s have an unsupported encoding. Set %s=false"
+              .formatted(String.join(".", column.getPath()), Settings.FAST_READER.key()));
+    }
   }
 
   private int load(BytesInput input) throws IOException {

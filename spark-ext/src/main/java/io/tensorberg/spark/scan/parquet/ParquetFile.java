@@ -6,11 +6,15 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.AsyncCache;
+import org.apache.iceberg.shaded.com.github.benmanes.caffeine.cache.Caffeine;
 import org.apache.iceberg.shaded.org.apache.parquet.format.Util;
 import org.apache.iceberg.shaded.org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.apache.iceberg.shaded.org.apache.parquet.hadoop.metadata.BlockMetaData;
@@ -26,6 +30,9 @@ public final class ParquetFile {
   private static final int TRAILER = 8;
 
   private static final int MARK = 0x31524150;
+
+  private static final AsyncCache<List<Object>, ParquetFile> RECENT =
+      Caffeine.newBuilder().maximumSize(64).expireAfterWrite(Duration.ofSeconds(30)).buildAsync();
 
   final RangeReader reader;
   private final MessageType schema;
@@ -50,14 +57,22 @@ public final class ParquetFile {
     }
   }
 
-  /** Starts to read the footer of a file of some length. The result waits for it. */
-  public static Supplier<ParquetFile> open(InputFile file, long length) {
+  /**
+   * Starts to read the footer of a file of some length. The result waits for it.
+   *
+   * @param scan identifies the scan of one query, whose passes over a file share its footer
+   */
+  public static Supplier<ParquetFile> open(UUID scan, InputFile file, long length) {
+    CompletableFuture<ParquetFile> opened =
+        RECENT.get(List.of(scan, file.location()), (key, executor) -> read(file, length));
+    return () -> RangeReader.await(opened);
+  }
+
+  private static CompletableFuture<ParquetFile> read(InputFile file, long length) {
     RangeReader reader = new RangeReader(file);
     long tailLength = Math.min(length, LIKELY_FOOTER);
     RangeReader.Part tail = new RangeReader.Part(length - tailLength, tailLength);
-    CompletableFuture<ParquetFile> opened =
-        reader.read(List.of(tail)).thenCompose(unused -> fromTail(reader, tail));
-    return () -> RangeReader.await(opened);
+    return reader.read(List.of(tail)).thenCompose(unused -> fromTail(reader, tail));
   }
 
   private static CompletableFuture<ParquetFile> fromTail(

@@ -7,12 +7,12 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.apache.iceberg.shaded.org.apache.parquet.bytes.BytesInput;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
-import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnReader;
 import org.apache.iceberg.shaded.org.apache.parquet.column.Encoding;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.DataPage;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.DataPageV1;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.DictionaryPage;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReader;
+import org.apache.iceberg.shaded.org.apache.parquet.column.values.ValuesReader;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a column chunk of one page, with runs of levels and plainly encoded values. */
@@ -63,20 +63,20 @@ final class PlainPage {
     this.column = column;
   }
 
-  /** Adds the value at which a reader stands. */
-  void add(ColumnReader reader) {
+  /** Adds a reader's next value. */
+  void add(ValuesReader reader) {
     switch (column.getPrimitiveType().getPrimitiveTypeName()) {
-      case INT32 -> room(Integer.BYTES).putInt(reader.getInteger());
-      case INT64 -> room(Long.BYTES).putLong(reader.getLong());
-      case FLOAT -> room(Float.BYTES).putFloat(reader.getFloat());
-      case DOUBLE -> room(Double.BYTES).putDouble(reader.getDouble());
-      case BOOLEAN -> addBit(reader.getBoolean());
+      case INT32 -> room(Integer.BYTES).putInt(reader.readInteger());
+      case INT64 -> room(Long.BYTES).putLong(reader.readLong());
+      case FLOAT -> room(Float.BYTES).putFloat(reader.readFloat());
+      case DOUBLE -> room(Double.BYTES).putDouble(reader.readDouble());
+      case BOOLEAN -> addBit(reader.readBoolean());
       case BINARY -> {
-        ByteBuffer bytes = reader.getBinary().toByteBuffer();
+        ByteBuffer bytes = reader.readBytes().toByteBuffer();
         room(Integer.BYTES + bytes.remaining()).putInt(bytes.remaining()).put(bytes);
       }
       case INT96, FIXED_LEN_BYTE_ARRAY -> {
-        ByteBuffer bytes = reader.getBinary().toByteBuffer();
+        ByteBuffer bytes = reader.readBytes().toByteBuffer();
         room(bytes.remaining()).put(bytes);
       }
     }
@@ -90,10 +90,9 @@ final class PlainPage {
     values.array()[values.position() - 1] |= (byte) (set ? 1 << bit : 0);
   }
 
-  /** Adds the bits of some 32-bit values. */
-  void add(int[] words, int start, int count) {
-    room(Integer.BYTES * count).asIntBuffer().put(words, start, count);
-    values.position(values.position() + Integer.BYTES * count);
+  /** Adds some values that are plainly encoded already. */
+  void add(ByteBuffer plain) {
+    room(plain.remaining()).put(plain);
   }
 
   private ByteBuffer room(int bytes) {

@@ -28,8 +28,10 @@ final class RangeReader {
   /** Parts that are this near are read as one. */
   private static final long SMALL_GAP = 16 << 10;
 
-  /** On object storage, the nearest parts are merged until one call makes this many requests. */
-  static final int MAX_REQUESTS = 8;
+  /** On object storage, wider gaps are bridged too while one call would make more requests. */
+  private static final int FEW_REQUESTS = 8;
+
+  static final long MAX_GAP = 256 << 10;
 
   private static final long MAX_MERGED = 1 << 30;
 
@@ -86,9 +88,9 @@ final class RangeReader {
             .sorted()
             .toArray();
     long bridged =
-        local || gaps.length < MAX_REQUESTS
+        local || gaps.length < FEW_REQUESTS
             ? SMALL_GAP
-            : Math.max(SMALL_GAP, gaps[gaps.length - MAX_REQUESTS]);
+            : Math.max(SMALL_GAP, Math.min(MAX_GAP, gaps[gaps.length - FEW_REQUESTS]));
     List<List<Part>> requests = new ArrayList<>();
     for (int first = 0, end = 1; first < parts.size(); end++) {
       if (end == parts.size()

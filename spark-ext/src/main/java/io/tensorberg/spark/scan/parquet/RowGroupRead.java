@@ -49,9 +49,8 @@ public final class RowGroupRead {
   /** The length of an offset index tells about how many pages there are. */
   private static long likelyBytes(ColumnChunkMetaData chunk, int rows) {
     long pages = Math.max(1, chunk.getOffsetIndexReference().getLength() / 20);
-    return rows > RangeReader.MAX_REQUESTS
-        ? chunk.getTotalSize()
-        : chunk.getTotalSize() * Math.min(pages, rows) / pages;
+    return Math.min(
+        chunk.getTotalSize(), rows * (chunk.getTotalSize() / pages + RangeReader.MAX_GAP));
   }
 
   /** About the memory that it takes from its start. */

@@ -2,85 +2,114 @@ package io.tensorberg.spark.scan.parquet;
 
 import java.io.IOException;
 import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnDescriptor;
-import org.apache.iceberg.shaded.org.apache.parquet.column.ColumnReader;
-import org.apache.iceberg.shaded.org.apache.parquet.column.impl.ColumnReaderImpl;
 import org.apache.iceberg.shaded.org.apache.parquet.column.page.PageReader;
-import org.apache.iceberg.shaded.org.apache.parquet.io.api.PrimitiveConverter;
-import org.apache.iceberg.shaded.org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
+import org.apache.iceberg.shaded.org.apache.parquet.column.values.ValuesReader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies some rows of a column's pages into a page of their own. The pages of different columns end
  * at different rows, and Iceberg's readers cannot skip, so each column is cut down to the same
- * rows.
+ * rows. Levels are skipped and copied in runs, and so are plain numbers.
  */
 final class RowPicker {
-  private RowPicker() {}
+  private final ColumnDescriptor column;
+  private final PageCursor page;
+  private final PlainPage picked;
+
+  /** The bytes of each value of a plain page, or 0 if they are not numbers. */
+  private final int width;
+
+  /** The rows that have begun before the current entry. */
+  private int begun;
+
+  private int entry;
+
+  /** The page's values before the entry, and how many of those the reader has passed. */
+  private int value;
+
+  private int read;
+  private @Nullable ValuesReader reader;
 
   /** The rows are ascending, and counted from the start of the first page. */
   static PageReader pick(ColumnDescriptor column, PageReader pages, int[] rows) throws IOException {
-    PlainPage picked = new PlainPage(column);
-    PrimitiveTypeName type = column.getPrimitiveType().getPrimitiveTypeName();
-    if (column.getMaxRepetitionLevel() == 1
-        && (type == PrimitiveTypeName.FLOAT || type == PrimitiveTypeName.INT32)) {
-      pickLists(column, pages, rows, picked);
-    } else {
-      pickAny(column, pages, rows, picked);
+    RowPicker picker = new RowPicker(column, pages);
+    for (int row : rows) {
+      picker.advanceTo(row, false);
+      picker.advanceTo(row + 1, true);
     }
-    return picked.finish();
+    return picker.picked.finish();
   }
 
-  private static void pickAny(
-      ColumnDescriptor column, PageReader pages, int[] rows, PlainPage picked) {
-    ColumnReader reader = new ColumnReaderImpl(column, pages, new PrimitiveConverter() {}, null);
-    int row = -1;
-    int next = 0;
-    for (long left = pages.getTotalValueCount(); left > 0; left--, reader.consume()) {
-      if (reader.getCurrentRepetitionLevel() == 0 && row++ == rows[next] && ++next == rows.length) {
+  private RowPicker(ColumnDescriptor column, PageReader pages) throws IOException {
+    this.column = column;
+    page = new PageCursor(column, pages);
+    picked = new PlainPage(column);
+    width =
+        switch (column.getPrimitiveType().getPrimitiveTypeName()) {
+          case INT32, FLOAT -> Integer.BYTES;
+          case INT64, DOUBLE -> Long.BYTES;
+          default -> 0;
+        };
+  }
+
+  /** Moves to the start of a row, or to the end of the pages, and may copy what it passes. */
+  private void advanceTo(int row, boolean copy) throws IOException {
+    boolean flat = column.getMaxRepetitionLevel() == 0;
+    while (!(flat && begun == row) && hasEntry()) {
+      int level = page.repetitions[entry];
+      // Each entry at level 0 begins a row.
+      int limit = level == 0 ? (int) Math.min(page.size, (long) entry + row - begun) : page.size;
+      if (limit == entry) {
         return;
       }
-      boolean present = reader.getCurrentDefinitionLevel() == column.getMaxDefinitionLevel();
-      if (row == rows[next]) {
-        picked.repetitions.add(reader.getCurrentRepetitionLevel(), 1);
-        picked.definitions.add(reader.getCurrentDefinitionLevel(), 1);
-        if (present) {
-          picked.add(reader);
-        }
-      } else if (present) {
-        reader.skip();
+      int end = PageCursor.endOfRun(page.repetitions, entry, limit);
+      begun += level == 0 ? end - entry : 0;
+      if (copy) {
+        picked.repetitions.add(level, end - entry);
       }
+      pass(end, copy);
     }
   }
 
-  /** The same for lists of 32-bit numbers, whose elements are skipped and copied in runs. */
-  private static void pickLists(
-      ColumnDescriptor column, PageReader pages, int[] rows, PlainPage picked) throws IOException {
-    ListPages page = new ListPages(column);
-    page.start(pages);
-    int row = -1;
-    int next = 0;
-    while (page.next()) {
-      for (int entry = 0, value = 0; entry < page.size; ) {
-        int starts = page.repetitions[entry] == 0 ? 1 : 0;
-        if (starts == 1 && row++ == rows[next] && ++next == rows.length) {
-          return;
-        }
-        boolean wanted = row == rows[next];
-        int end = page.nextRow(entry + 1);
-        if (wanted) {
-          picked.repetitions.add(0, starts);
-          picked.repetitions.add(1, end - entry - starts);
-        }
-        while (entry < end) {
-          int run = page.nextGap(entry, end) - entry;
-          int entries = Math.max(1, run);
-          if (wanted) {
-            picked.definitions.add(page.definitions[entry], entries);
-            picked.add(page.values, value, run);
-          }
-          value += run;
-          entry += entries;
-        }
+  private boolean hasEntry() throws IOException {
+    while (entry == page.size) {
+      if (!page.next()) {
+        return false;
       }
+      entry = 0;
+      value = 0;
+      read = 0;
+      reader = null;
+    }
+    return true;
+  }
+
+  private void pass(int end, boolean copy) throws IOException {
+    while (entry < end) {
+      int level = page.definitions[entry];
+      int count = PageCursor.endOfRun(page.definitions, entry, end) - entry;
+      int values = level == column.getMaxDefinitionLevel() ? count : 0;
+      if (copy) {
+        picked.definitions.add(level, count);
+        copyValues(values);
+      }
+      entry += count;
+      value += values;
+    }
+  }
+
+  private void copyValues(int count) throws IOException {
+    if (count == 0) {
+      return;
+    }
+    if (width > 0 && page.isPlain()) {
+      picked.add(page.values.slice(page.values.position() + value * width, count * width));
+      return;
+    }
+    reader = reader == null ? page.reader() : reader;
+    reader.skip(value - read);
+    for (read = value; read < value + count; read++) {
+      picked.add(reader);
     }
   }
 }
