@@ -7,7 +7,6 @@ as a vector of -1 and 1, with the weights 2^(B-1) down to 1.
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tensorberg._format.distances import Doubles
 from tensorberg._format.sketch_layout import Sketches
@@ -44,5 +43,5 @@ def code_squares(rows: Sketches) -> Doubles:
     return squares
 
 
-def _plane_weights(bits: int) -> NDArray[np.float64]:
-    return np.ldexp(1.0, np.arange(bits)[::-1])
+def _plane_weights(bits: int) -> Doubles:
+    return np.array([2**plane for plane in reversed(range(bits))], np.float64)

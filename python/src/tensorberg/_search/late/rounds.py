@@ -25,7 +25,7 @@ from tensorberg._search.table import TableBlocks
 _FIRST_FETCHED, _ALL_FETCHED, _LISTED = 4, 8, 64
 _ENTRY_BYTES = 16
 #: In bytes of a scan of the vectors: reading a byte of sketches, and screening it for one more query.
-_SKETCH_COST, _SCREEN_COST = 1.5, 0.125
+_SKETCH_COST, _SCREEN_COST = 1.5, 0.4
 
 
 def search_by_sketches(data: TableBlocks, queries: Matrix, nearest: NearestSearch, metric: str, recall: float) -> bool:
