@@ -1,6 +1,8 @@
 package io.tensorberg.bench;
 
+import io.tensorberg.kernel.GridKernel;
 import io.tensorberg.kernel.Kernels;
+import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -38,6 +40,11 @@ public class KernelBenchmark {
   private float[][] panels;
   private final float[][] products = new float[Kernels.TILE_ROWS][ROWS];
 
+  private GridKernel grid;
+  private int[][] queries;
+  private short[][] gridPanels;
+  private final int[] found = new int[Kernels.TILE_ROWS * ROWS];
+
   @Setup
   public void makeRows() {
     kernels = simd ? Kernels.get() : Kernels.scalar();
@@ -52,6 +59,18 @@ public class KernelBenchmark {
       }
     }
     panels = kernels.pack(rows);
+    grid = kernels.grid(new int[] {dim}, Double.POSITIVE_INFINITY);
+    queries = new int[Kernels.TILE_ROWS][];
+    Arrays.setAll(queries, q -> random.ints(dim + GridKernel.QUERY_ENTRIES).map(GridKernel::doubled).toArray());
+    gridPanels = new short[ROWS / grid.width()][(dim + GridKernel.ROW_ENTRIES) * grid.width()];
+    for (short[] panel : gridPanels) {
+      for (int at = 0; at < panel.length; at++) {
+        panel[at] = (short) random.nextInt();
+      }
+    }
+    for (int[] query : queries) {
+      query[dim + 3] = GridKernel.doubled(Short.MIN_VALUE + 100);
+    }
   }
 
   @Benchmark
@@ -60,6 +79,15 @@ public class KernelBenchmark {
       kernels.multiply(rows, first, panels, 0, panels.length, products);
     }
     return products;
+  }
+
+  @Benchmark
+  public int onGrid() {
+    int count = 0;
+    for (int first = 0; first < ROWS; first += Kernels.TILE_ROWS) {
+      count += grid.sift(queries, gridPanels, 0, gridPanels.length, found);
+    }
+    return count;
   }
 
   @Benchmark

@@ -7,11 +7,17 @@ public final class DenseCosts {
   /** One multiply-add inside a SIMD tile. */
   private static final double MULTIPLY_ADD = 0.5 / Kernels.get().panelWidth();
 
+  /** The same in 16 bits, where a tile is wider, but multiplying and adding are two operations. */
+  private static final double GRID_MULTIPLY_ADD =
+      0.6 / Kernels.get().grid(new int[] {1}, 1).width();
+
   /** Comparing a product with its cut costs as much as this many more dimensions. */
   private static final int SELECT_DIMENSIONS = 8;
 
   /** Allocating, sorting and packing one row's description. */
   private static final double PREPARE_ROW = 100;
+
+  private static final double ENCODE_VALUE = 3;
 
   /** Scaling and centring one value. */
   private static final double EMBED_VALUE = 0.3;
@@ -26,6 +32,8 @@ public final class DenseCosts {
 
   /** Assigning one value of a row to its cluster, and packing it. */
   private static final double CLUSTER_VALUE = 2;
+
+  private static final double COMPARE_CENTRE = 1;
 
   private static final int MIN_PREPARED_PAIRS = 4096;
   private static final int MIN_PAIRS_PER_ROW = 8;
@@ -42,6 +50,11 @@ public final class DenseCosts {
     return (axes + SELECT_DIMENSIONS) * MULTIPLY_ADD;
   }
 
+  /** Some multiply-adds on a 16-bit grid. */
+  public static double onGrid(double multiplyAdds) {
+    return multiplyAdds * GRID_MULTIPLY_ADD;
+  }
+
   /** One row's projections on some directions. */
   public static double project(int dim, int directions) {
     return dim * (EMBED_VALUE + directions * MULTIPLY_ADD);
@@ -52,6 +65,11 @@ public final class DenseCosts {
     return PREPARE_ROW + project(dim, axes == dim ? 0 : axes) + axes;
   }
 
+  /** Rounding one row's description to a grid. */
+  public static double encode(int axes) {
+    return axes * ENCODE_VALUE;
+  }
+
   /** One candidate's distance in float32. */
   public static double verify(int dim) {
     return VERIFY_PAIR + dim * VERIFY_VALUE;
@@ -59,6 +77,11 @@ public final class DenseCosts {
 
   public static double fitAxes(int dim, int axes, int sampleSize) {
     return dim * (sampleSize * FIT_PASSES * (1 + axes * MULTIPLY_ADD) + (double) axes * axes);
+  }
+
+  /** One row's product with one centre, and its share of finding the nearest. */
+  public static double nearestCentre(int length) {
+    return bound(length) + COMPARE_CENTRE;
   }
 
   /** One row's share of clustering, apart from its products with the centres. */

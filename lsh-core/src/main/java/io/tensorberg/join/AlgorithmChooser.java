@@ -12,10 +12,13 @@ import io.tensorberg.join.block.Partition;
 import io.tensorberg.join.block.Verifier;
 import io.tensorberg.join.cluster.ClusterSearch;
 import io.tensorberg.join.dense.DenseSpace;
+import io.tensorberg.join.dense.DenseSweep;
 import io.tensorberg.join.dense.DenseTrial;
 import io.tensorberg.join.dense.DenseVerifier;
 import io.tensorberg.join.dense.ScaleSplit;
 import io.tensorberg.join.dense.Shortlist;
+import io.tensorberg.join.dense.SieveChoice;
+import io.tensorberg.join.dense.SieveChoice.Use;
 import io.tensorberg.join.signature.SignatureTrial;
 import io.tensorberg.join.sparse.BitsetScan;
 import io.tensorberg.join.sparse.MixedScan;
@@ -91,8 +94,7 @@ record AlgorithmChooser(double recall) {
     }
     return verified(
         pair,
-        (estimator, verifier) ->
-            cheapest(new DenseSpace(pair, embedding, verifier), estimator).start());
+        (estimator, verifier) -> cheapest(new DenseSpace(pair, embedding, verifier), estimator));
   }
 
   /** Runs a dense algorithm with the verifier that suits the goal. */
@@ -106,19 +108,25 @@ record AlgorithmChooser(double recall) {
     return shortlist.after(algorithm.apply(estimator, shortlist));
   }
 
-  private CostedAlgorithm cheapest(DenseSpace space, DenseVerifier estimator) {
+  private JoinCursor cheapest(DenseSpace space, DenseVerifier estimator) {
     BlockPair pair = space.pair();
-    DenseTrial trial = new DenseTrial(space);
-    CostedAlgorithm exact = trial.onFewAxes();
-    if (recall < 1 && pair.isSearch()) {
-      return trial.improve(ClusterSearch.orCheaper(exact, space, estimator, 1 - recall));
+    if (pair.isSearch()) {
+      return ClusterSearch.start(space, estimator, 1 - recall);
     }
+    DenseTrial trial = new DenseTrial(space);
+    SieveChoice few = trial.onFewAxes(Use.IN_FULL);
     SignatureTrial.Costs costs =
         new SignatureTrial.Costs(
             pair.rows() * SignatureCosts.signDenseRow(space.dim(), Signature.BITS),
             DenseCosts.verify(space.dim()));
-    return trial.improve(
-        orSignatures(exact, pair, new SignBits(space.embedding()), estimator, costs));
+    CostedAlgorithm best =
+        orSignatures(sweep(space, few), pair, new SignBits(space.embedding()), estimator, costs);
+    return best.orCheaper(sweep(space, trial.improve(few, Use.IN_FULL, best.nanos()))).start();
+  }
+
+  private static CostedAlgorithm sweep(DenseSpace space, SieveChoice choice) {
+    return new CostedAlgorithm(
+        choice.nanos(Use.IN_FULL), () -> new DenseSweep(space, choice.sieve()));
   }
 
   private JoinCursor sparse(BlockPair pair) {

@@ -22,7 +22,7 @@ public final class ProjectionBound implements Describer<ProjectionBound.Descript
   /**
    * What the bound keeps of a row.
    *
-   * @param key the projection on the first axis, by which rows can be sorted
+   * @param key by which rows can be sorted: the projection on the first axis, or else the norm
    * @param norm at least the length of the row's point
    */
   @SuppressWarnings("ArrayRecordComponent")
@@ -31,6 +31,7 @@ public final class ProjectionBound implements Describer<ProjectionBound.Descript
   private final EuclideanEmbedding embedding;
   private final float[][] directions;
   private final int k;
+  private final boolean keyedByNorm;
   private final double keyError;
   private final double residualError;
   private final double margin;
@@ -39,25 +40,32 @@ public final class ProjectionBound implements Describer<ProjectionBound.Descript
    * The bound on the first k axes. If k is the dimension it keeps whole points, and needs one axis.
    */
   public static ProjectionBound on(EuclideanEmbedding embedding, PrincipalAxes axes, int k) {
-    boolean whole = k == embedding.dim();
-    float[][] directions = Arrays.copyOf(axes.vectors(), whole ? 1 : k);
-    return new ProjectionBound(embedding, directions, k, whole ? 0 : axes.error(k), axes.error(1));
+    return new ProjectionBound(embedding, axes, k, false);
   }
 
-  /** The bound that keeps whole points, and gives them all the key 0. */
-  public static ProjectionBound whole(EuclideanEmbedding embedding) {
-    return new ProjectionBound(embedding, new float[0][], embedding.dim(), 0, 0);
+  /** The same with norms as keys, which spread further where no axis stands out. */
+  public static ProjectionBound keyedByNorm(
+      EuclideanEmbedding embedding, PrincipalAxes axes, int k) {
+    return new ProjectionBound(embedding, axes, k, true);
   }
 
   private ProjectionBound(
-      EuclideanEmbedding embedding, float[][] directions, int k, double error, double keyError) {
+      EuclideanEmbedding embedding, PrincipalAxes axes, int k, boolean keyedByNorm) {
     this.embedding = embedding;
-    this.directions = directions;
     this.k = k;
-    this.keyError = keyError;
+    this.keyedByNorm = keyedByNorm;
+    boolean whole = k == embedding.dim();
+    directions = Arrays.copyOf(axes.vectors(), !whole ? k : keyedByNorm ? 0 : 1);
+    double error = whole ? 0 : axes.error(k);
     double lengthError = 1.1 * (embedding.dim() + k + 8) * Rounding.UNIT;
     residualError = 3 * error + lengthError;
     margin = 3 * error + 5 * lengthError;
+    keyError = keyedByNorm ? residualError : axes.error(1);
+  }
+
+  /** The dimension of the rows. */
+  public int dim() {
+    return embedding.dim();
   }
 
   /** The number of values in a description's vector. */
@@ -82,7 +90,8 @@ public final class ProjectionBound implements Describer<ProjectionBound.Descript
       vector[k] = rootAbove(atLeast - Kernels.get().dot(vector, vector));
     }
     vector[k + 1] = (float) (-squared * (1 - margin) / 2);
-    return new Description(vector, directions.length == 0 ? 0 : projections[0], rootAbove(atLeast));
+    float norm = rootAbove(atLeast);
+    return new Description(vector, keyedByNorm ? norm : projections[0], norm);
   }
 
   private static float rootAbove(double squared) {
@@ -113,7 +122,22 @@ public final class ProjectionBound implements Describer<ProjectionBound.Descript
     }
     // The other point is at most norm + reach long, and each key errs in proportion to its length.
     double reach = embedding.reach(radius);
-    return reach * (1 + 2 * keyError) + 4 * keyError * norm;
+    return reach * (1 + 2 * keyError) + 4 * keyError * norm + Math.sqrt(Rounding.TINY);
+  }
+
+  /**
+   * How far from the vector of a row with some norm the vector of a row within {@code radius} can
+   * be, leaving out their last slots.
+   *
+   * <p>With v = (z, p) and -h in the last slot, the bound says that v(a).v(b) - h(b) >= h(a) - r^2
+   * / 2. That is |v(a) - v(b)|^2 <= r^2 + x(a) + x(b), where x = |v|^2 - 2 h. Rounding up leaves
+   * |v|^2 less than one margin above the point's squared length, and 2 h is about one margin below
+   * it.
+   */
+  public double vectorReach(float norm, double radius) {
+    double reach = embedding.reach(radius);
+    double squares = (double) norm * norm + (norm + reach) * (norm + reach);
+    return Math.sqrt(reach * reach + 2 * margin * squares + 8 * Rounding.TINY);
   }
 
   /** False only if the two rows are further apart than {@code radius}. */

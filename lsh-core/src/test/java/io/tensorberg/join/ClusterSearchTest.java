@@ -8,13 +8,21 @@ import io.tensorberg.join.block.BlockPair;
 import io.tensorberg.join.cluster.ClusterSearch;
 import io.tensorberg.join.collect.TopKCollector;
 import io.tensorberg.join.dense.DenseSpace;
+import io.tensorberg.join.dense.DenseTrial;
 import io.tensorberg.join.dense.DenseVerifier;
+import io.tensorberg.join.dense.GridSieve;
 import io.tensorberg.join.dense.Shortlist;
+import io.tensorberg.join.dense.Sieve;
+import io.tensorberg.join.dense.SieveChoice;
+import io.tensorberg.sketch.PrincipalAxes;
+import io.tensorberg.sketch.ProjectionBound;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CancellationException;
+import java.util.function.Function;
+import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
@@ -49,17 +57,31 @@ class ClusterSearchTest {
   }
 
   private static TopKCollector<Integer> byClusters(
-      Block queries, Block data, Metric metric, int k, int clusters, double miss) {
+      Block queries,
+      Block data,
+      Metric metric,
+      int k,
+      int clusters,
+      double miss,
+      Function<DenseSpace, Sieve> sieves) {
     TopKCollector<Integer> found = new TopKCollector<>(queries.size(), k);
     BlockPair pair = new BlockPair(queries, data, false, metric, found).map(Block::toDense);
     DenseVerifier estimator = new DenseVerifier(pair);
     Shortlist shortlist = new Shortlist(pair, estimator);
     DenseSpace space = new DenseSpace(pair, DenseSpace.fitEmbedding(pair), shortlist);
+    Sieve sieve = sieves.apply(space);
     shortlist
-        .after(ClusterSearch.costed(space, estimator, clusters, 200, miss).start())
+        .after(
+            miss == 0
+                ? ClusterSearch.exactly(space, sieve, clusters)
+                : ClusterSearch.approximately(space, sieve, estimator, clusters, 200, miss))
         .finish(() -> {});
     found.retain(j -> j);
     return found;
+  }
+
+  private static Sieve cheapest(DenseSpace space) {
+    return new DenseTrial(space).onFewAxes(SieveChoice.Use.IN_FULL).sieve();
   }
 
   private static double recall(
@@ -90,9 +112,28 @@ class ClusterSearchTest {
   void theShareFoundKeepsThePromise(Metric metric, int spread, int k, double promise) {
     Block queries = cloud(1500, spread, 1);
     Block data = cloud(4000, spread, 2);
-    TopKCollector<Integer> found = byClusters(queries, data, metric, k, 60, 1 - promise);
+    TopKCollector<Integer> found =
+        byClusters(queries, data, metric, k, 60, 1 - promise, ClusterSearchTest::cheapest);
     assertThat(recall(found, exactly(queries, data, metric, k), queries.size()))
         .isBetween(promise, 1 - (1 - promise) / 10);
+  }
+
+  /** In a single cluster, only the sieve's discount can lose a neighbour. */
+  @Test
+  void aDiscountTakesOnlyItsShareOfTheMisses() {
+    double promise = 0.6;
+    Block queries = cloud(800, 32, 1);
+    Block data = cloud(2000, 32, 2);
+    Function<DenseSpace, Sieve> onFewAxes =
+        space -> {
+          float[][] sample = space.embedding().points(space.pair().sample(200, 1));
+          PrincipalAxes axes = PrincipalAxes.fit(sample, 24);
+          return new GridSieve(ProjectionBound.on(space.embedding(), axes, 24), 0.04f, 3000);
+        };
+    TopKCollector<Integer> found =
+        byClusters(queries, data, Metric.EUCLIDEAN, 10, 1, 1 - promise, onFewAxes);
+    assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, 10), queries.size()))
+        .isStrictlyBetween(1 - (1 - promise) / 2, 1.0);
   }
 
   @Property(tries = 60, seed = "1")
@@ -103,9 +144,34 @@ class ClusterSearchTest {
     Block queries = Block.of(rows.subList(0, 150));
     Block data = Block.of(rows.subList(100, 400));
     int k = 1 + random.nextInt(400);
-    TopKCollector<Integer> found = byClusters(queries, data, Metric.EUCLIDEAN, k, 30, 0.4);
+    TopKCollector<Integer> found =
+        byClusters(queries, data, Metric.EUCLIDEAN, k, 30, 0.4, ClusterSearchTest::cheapest);
     assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, k), queries.size()))
         .isGreaterThan(0.6);
+  }
+
+  @Property(tries = 40, seed = "2")
+  void allTheClustersHoldTheExactNeighbours(@ForAll long seed, @ForAll boolean grid) {
+    Random random = new Random(seed);
+    double scale = Math.pow(10, random.nextInt(-30, 30));
+    List<Tensor> rows = Rows.mixed(random, 500, 1 + random.nextInt(40), 1, scale);
+    List<Tensor> data = rows.subList(30, 500);
+    int k = 1 + random.nextInt(20);
+    TopKCollector<Integer> found =
+        byClusters(
+            Block.of(rows.subList(0, 61)),
+            Block.of(data),
+            Metric.EUCLIDEAN,
+            k,
+            1 + random.nextInt(12),
+            0,
+            space -> Rows.anySieve(space, seed, grid));
+    for (int i = 0; i < 61; i++) {
+      Tensor query = rows.get(i);
+      DoubleStream all = data.stream().mapToDouble(row -> Metric.EUCLIDEAN.distance(query, row));
+      assertThat(found.take(i).stream().mapToDouble(TopKCollector.Neighbour::distance).toArray())
+          .isEqualTo(all.sorted().limit(k).toArray());
+    }
   }
 
   @Test

@@ -21,8 +21,6 @@ import io.tensorberg.join.sparse.PostingScan;
 import io.tensorberg.join.sparse.SetPrefixJoin;
 import io.tensorberg.join.sparse.Terms;
 import io.tensorberg.join.sparse.WeightPrefixJoin;
-import io.tensorberg.sketch.PrincipalAxes;
-import io.tensorberg.sketch.ProjectionBound;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Storage;
 import io.tensorberg.tensor.Tensor;
@@ -140,17 +138,13 @@ class ExactJoinTest {
     Case.of(seed, metric, dense, true).agrees(p -> Rows.start(p, 1));
   }
 
-  @Property(seed = "2")
-  void denseSweepOnAnyAxes(@ForAll long seed, @ForAll boolean cosine) {
+  @Property(tries = 60, seed = "2")
+  void denseSweepThroughAnySieve(@ForAll long seed, @ForAll boolean cosine, @ForAll boolean grid) {
     Case.of(seed, cosine ? Metric.COSINE : Metric.EUCLIDEAN, true)
         .agrees(
             pair -> {
               DenseSpace space = Rows.space(pair);
-              int wanted = 1 + new Random(seed).nextInt(space.dim());
-              PrincipalAxes axes =
-                  PrincipalAxes.fit(space.embedding().points(pair.sample(100, seed)), wanted);
-              return new DenseSweep(
-                  space, ProjectionBound.on(space.embedding(), axes, axes.count()));
+              return new DenseSweep(space, Rows.anySieve(space, seed, grid));
             });
   }
 

@@ -6,6 +6,11 @@ import io.tensorberg.join.block.JoinCursor;
 import io.tensorberg.join.collect.ThresholdCollector;
 import io.tensorberg.join.dense.DenseSpace;
 import io.tensorberg.join.dense.DenseVerifier;
+import io.tensorberg.join.dense.FloatSieve;
+import io.tensorberg.join.dense.GridSieve;
+import io.tensorberg.join.dense.Sieve;
+import io.tensorberg.sketch.PrincipalAxes;
+import io.tensorberg.sketch.ProjectionBound;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Storage;
 import io.tensorberg.tensor.Tensor;
@@ -15,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.SortedMap;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 
 /** Seeded rows with near-duplicates, exact duplicates and zeros among them. */
@@ -109,5 +115,21 @@ public final class Rows {
       }
     }
     return pairs;
+  }
+
+  /** A sieve on any axes and either key. A grid's scale may blur all rows, or overflow all sums. */
+  static Sieve anySieve(DenseSpace space, long seed, boolean grid) {
+    SplittableRandom random = new SplittableRandom(seed);
+    float[][] sample = space.embedding().points(space.pair().sample(100, seed));
+    PrincipalAxes axes = PrincipalAxes.fit(sample, 1 + random.nextInt(space.dim()));
+    int k = random.nextInt(4) == 0 ? space.dim() : axes.count();
+    ProjectionBound bound =
+        random.nextBoolean()
+            ? ProjectionBound.on(space.embedding(), axes, k)
+            : ProjectionBound.keyedByNorm(space.embedding(), axes, k);
+    float scale = (float) Math.pow(2, random.nextGaussian(-5, 4));
+    return grid
+        ? new GridSieve(bound, scale, Math.pow(2, random.nextDouble(7, 13)))
+        : new FloatSieve(bound);
   }
 }

@@ -5,6 +5,11 @@ final class ScalarKernels implements Kernels {
   private static final int WIDTH = 4;
 
   @Override
+  public GridKernel grid(int[] ends, double pairWork) {
+    return new ScalarGridKernel(ends);
+  }
+
+  @Override
   public int panelWidth() {
     return WIDTH;
   }

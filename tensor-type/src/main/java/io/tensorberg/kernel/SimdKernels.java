@@ -20,6 +20,11 @@ final class SimdKernels implements Kernels {
   }
 
   @Override
+  public GridKernel grid(int[] ends, double pairWork) {
+    return new SimdGridKernel(ends, pairWork);
+  }
+
+  @Override
   public int panelWidth() {
     return WIDTH;
   }

@@ -10,9 +10,13 @@ import java.lang.management.ManagementFactory;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.function.BiPredicate;
+import java.util.function.IntBinaryOperator;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class KernelsTest {
@@ -90,6 +94,78 @@ class KernelsTest {
         int[] found = new int[256];
         assertThat(Arrays.copyOf(found, kernels.select(values, 256, cut, found)))
             .containsExactly(IntStream.range(0, 256).filter(i -> values[i] >= cut).toArray());
+      }
+    }
+  }
+
+  /** The left-hand side of a stage's test. */
+  private static short gridSum(
+      int[] query, short[] panel, int slot, int width, int[] ends, int stage) {
+    int own = ends[ends.length - 1] + GridKernel.QUERY_ENTRIES * stage;
+    int other = (ends[ends.length - 1] + GridKernel.ROW_ENTRIES * stage) * width + slot;
+    int dot = IntStream.range(0, ends[stage]).map(k -> query[k] * panel[k * width + slot]).sum();
+    return (short)
+        (dot + query[own] * panel[other] + query[own + 1] * panel[other + width] + query[own + 2]);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 1e9", "2, 1e9", "6, 1e9", "6, 1000"})
+  void theGridFindsThePairsThatPassEveryStage(int stages, double pairWork) {
+    Random random = new Random(stages);
+    int[] ends = IntStream.rangeClosed(1, stages).map(stage -> stage * stage).toArray();
+    int length = ends[stages - 1];
+    for (Kernels kernels : BOTH) {
+      GridKernel grid = kernels.grid(ends, pairWork);
+      int width = grid.width();
+      short[][] panels = new short[9][(length + GridKernel.ROW_ENTRIES * stages) * width];
+      for (short[] panel : panels) {
+        for (int at = 0; at < panel.length; at++) {
+          panel[at] = (short) random.nextInt();
+        }
+      }
+      int[][] queries = new int[Kernels.TILE_ROWS][];
+      IntBinaryOperator sum =
+          (pair, stage) -> {
+            int row = pair / queries.length;
+            return gridSum(
+                queries[pair % queries.length],
+                panels[row / width],
+                row % width,
+                width,
+                ends,
+                stage);
+          };
+      IntUnaryOperator limitAt = stage -> length + GridKernel.QUERY_ENTRIES * stage + 3;
+      BiPredicate<Integer, Integer> passes =
+          (pair, stage) ->
+              sum.applyAsInt(pair, stage)
+                  <= (short) queries[pair % queries.length][limitAt.applyAsInt(stage)];
+      int first = queries.length * width;
+      int[] found = new int[7 * first];
+      for (int round = 0; round < 40; round++) {
+        int entries = length + GridKernel.QUERY_ENTRIES * stages;
+        Arrays.setAll(queries, q -> random.ints(entries).map(GridKernel::doubled).toArray());
+        // One pair is exactly at its limits. In every other round, little else passes.
+        int chosen = first + random.nextInt(found.length);
+        for (int stage = 0; stage < stages; stage++) {
+          for (int q = 0; q < queries.length && round % 2 == 0; q++) {
+            queries[q][limitAt.applyAsInt(stage)] = GridKernel.doubled(Short.MIN_VALUE + 300);
+          }
+          queries[chosen % queries.length][limitAt.applyAsInt(stage)] =
+              GridKernel.doubled(sum.applyAsInt(chosen, stage));
+        }
+        int[] pairs = Arrays.copyOf(found, grid.sift(queries, panels, 1, 8, found));
+        assertThat(Arrays.stream(pairs))
+            .doesNotHaveDuplicates()
+            .allMatch(pair -> pair >= first && pair < 8 * first)
+            .allMatch(pair -> pairWork < 1e9 || passes.test(pair, stages - 1))
+            .containsAll(
+                IntStream.range(first, 8 * first)
+                    .filter(
+                        pair ->
+                            IntStream.range(0, stages).allMatch(stage -> passes.test(pair, stage)))
+                    .boxed()
+                    .toList());
       }
     }
   }

@@ -3,134 +3,105 @@ package io.tensorberg.join.cluster;
 import io.tensorberg.cost.DenseCosts;
 import io.tensorberg.join.block.CostedAlgorithm;
 import io.tensorberg.join.block.JoinCursor;
-import io.tensorberg.join.block.JoinCursors;
-import io.tensorberg.join.block.Positions;
-import io.tensorberg.join.block.Verifier;
-import io.tensorberg.join.collect.TopKCollector;
 import io.tensorberg.join.dense.DenseSpace;
+import io.tensorberg.join.dense.DenseSweep;
+import io.tensorberg.join.dense.DenseTrial;
 import io.tensorberg.join.dense.DenseVerifier;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.stream.IntStream;
+import io.tensorberg.join.dense.Sieve;
+import io.tensorberg.join.dense.SieveChoice;
+import io.tensorberg.join.dense.SieveChoice.Use;
 
 /**
- * The approximate search for the neighbours of dense rows. The data is clustered, and each query
- * looks in the clusters near it. A random sample of the queries is answered in full, which shows
- * how far they all have to look. docs/recall.md has the maths.
+ * The search for the neighbours of dense rows. The data is clustered, and each query looks first in
+ * the clusters near it. An approximate search stops there. A random sample of the queries is
+ * answered in full, which shows how far they all have to look. docs/recall.md has the maths.
  */
 public final class ClusterSearch {
+  private static final int MIN_CLUSTERS = 8;
   private static final int MAX_CLUSTERS = 2048;
   private static final int MAX_SAMPLE = 4096;
 
   /** Clustering costs about one part in this many of comparing all pairs. */
   private static final int PARTS = 32;
 
-  /** The most pairs of a query and a cluster that are held at once. */
-  private static final int BATCH_CELLS = 1 << 21;
+  /** An exact search needs only a good first radius, for which a few large clusters are enough. */
+  private static final int EXACT_ROWS_PER_CLUSTER = 384;
 
-  private final DenseSpace space;
-  private final Clusters clusters;
-  private final ClusterScan scan;
+  /** A sweep starts far from the neighbours, and verifies several times as many pairs for that. */
+  private static final Use SWEEP = new Use(1, 4, 0);
 
-  /** The cheaper of an exact search, and one that misses at most a share of the neighbours. */
-  public static CostedAlgorithm orCheaper(
-      CostedAlgorithm exact, DenseSpace space, DenseVerifier estimator, double miss) {
+  /** What an approximate search is assumed to do, until it has been calibrated. */
+  private static final Use APPROXIMATE = new Use(0.25, 0.5, 0.6);
+
+  private ClusterSearch() {}
+
+  /** The cheapest search that misses at most a share of the neighbours, which may be 0. */
+  public static JoinCursor start(DenseSpace space, DenseVerifier estimator, double miss) {
     int queries = space.pair().left().size();
     int rows = space.pair().right().size();
-    int count = clustersFor(queries, rows, space.pair().k(), miss);
-    double sampled = StretchLimit.sampleSize(queries, miss);
-    double products = Clusters.products(rows, count) + sampled * rows;
-    double setUp =
-        products * DenseCosts.bound(space.dim()) + rows * DenseCosts.cluster(space.dim());
-    return count == 0 || exact.nanos() < 2 * setUp
-        ? exact
-        : exact.orCheaper(costed(space, estimator, count, (int) sampled, miss));
+    int count = miss == 0 ? 0 : clustersFor(queries, rows, space.pair().k(), miss);
+    int fewer = Math.min(MAX_CLUSTERS, Math.min(queries / PARTS, rows / EXACT_ROWS_PER_CLUSTER));
+    Use use = count > 0 ? APPROXIMATE : fewer >= MIN_CLUSTERS ? Use.IN_FULL : SWEEP;
+    DenseTrial trial = new DenseTrial(space);
+    SieveChoice few = trial.onFewAxes(use);
+    SieveChoice choice = trial.improve(few, use, few.nanos(use));
+    Sieve sieve = choice.sieve();
+
+    CostedAlgorithm exact =
+        new CostedAlgorithm(choice.nanos(SWEEP), () -> new DenseSweep(space, sieve));
+    if (fewer >= MIN_CLUSTERS) {
+      exact =
+          exact.orCheaper(
+              new CostedAlgorithm(
+                  choice.nanos(Use.IN_FULL) + clustering(space, sieve, fewer),
+                  () -> exactly(space, sieve, fewer)));
+    }
+    if (count == 0) {
+      return exact.start();
+    }
+    int sampled = (int) StretchLimit.sampleSize(queries, miss);
+    double nanos =
+        choice.nanos(APPROXIMATE)
+            + clustering(space, sieve, count)
+            + choice.sifting() * sampled / queries;
+    return nanos < exact.nanos()
+        ? approximately(space, sieve, estimator, count, sampled, miss)
+        : exact.start();
+  }
+
+  private static double clustering(DenseSpace space, Sieve sieve, int count) {
+    double products =
+        Clusters.products(space.pair().right().size(), count)
+            + (double) count * space.pair().left().size();
+    return products * DenseCosts.nearestCentre(sieve.bound().length());
   }
 
   /** The number of clusters for two blocks, or 0 if clustering them cannot pay. */
   public static int clustersFor(int queries, int rows, int k, double miss) {
     int count = Math.min(MAX_CLUSTERS, Math.min(queries / PARTS, rows / 64));
     boolean hopeless =
-        count < 8
+        count < MIN_CLUSTERS
             || StretchLimit.sampleSize(queries, miss) > Math.min(MAX_SAMPLE, queries / 4.0)
             || 8L * k > rows;
     return hopeless ? 0 : count;
   }
 
-  /** Clusters the right rows, and calibrates the search on some sampled queries. */
-  public static CostedAlgorithm costed(
-      DenseSpace space, DenseVerifier estimator, int clusters, int sampled, double miss) {
-    return new ClusterSearch(space, Clusters.of(space, clusters))
-        .calibrated(estimator, sampled, miss);
+  /** Looks in all the clusters. The nearest go first, so the sieve rules out most of the others. */
+  public static JoinCursor exactly(DenseSpace space, Sieve sieve, int clusters) {
+    return new ClusterScan(space, sieve, clusters).search(Float.POSITIVE_INFINITY, 0);
   }
 
-  private ClusterSearch(DenseSpace space, Clusters clusters) {
-    this.space = space;
-    this.clusters = clusters;
-    scan = new ClusterScan(space, clusters);
-  }
+  /** Clusters the right rows, calibrates the search on some sampled queries, and starts it. */
+  public static JoinCursor approximately(
+      DenseSpace space,
+      Sieve sieve,
+      DenseVerifier estimator,
+      int clusters,
+      int sampled,
+      double miss) {
+    ClusterScan scan = new ClusterScan(space, sieve, clusters);
+    Calibration calibration = Calibration.of(space, scan, estimator, sampled, miss);
 
-  private CostedAlgorithm calibrated(DenseVerifier estimator, int sampled, double miss) {
-    int[] rows = Positions.sample(space.pair().left().size(), sampled, 10);
-    TopKCollector<Integer> truth = new TopKCollector<>(rows.length, space.pair().k());
-    Verifier byEstimate =
-        new Verifier() {
-          @Override
-          public double radius(int i) {
-            return truth.radius(Arrays.binarySearch(rows, i));
-          }
-
-          @Override
-          public void verify(int i, int j) {
-            if (space.pair().wants(i, j)) {
-              truth.offer(Arrays.binarySearch(rows, i), j, estimator.estimate(i, j));
-            }
-          }
-        };
-    ClusterScan.Queries sample =
-        scan.new Queries(new DenseSpace(space.pair(), space.embedding(), byEstimate), rows);
-    sample.search(Float.POSITIVE_INFINITY).finish(space.pair().collector()::poll);
-    truth.retain(j -> j);
-    List<float[]> needed = new ArrayList<>();
-    for (int q = 0; q < rows.length; q++) {
-      int[] homes =
-          truth.take(q).stream().mapToInt(near -> clusters.clusterOf[near.row()]).toArray();
-      // A filter may leave a query no neighbour, and that shows nothing about the others.
-      if (homes.length > 0) {
-        needed.add(Positions.pick(sample.stretches[q], homes));
-      }
-    }
-    boolean tooFew = needed.size() < Math.min(rows.length, StretchLimit.leastSampleSize(miss));
-    float limit = tooFew ? Float.POSITIVE_INFINITY : limit(needed, miss);
-    double products = 0;
-    for (float[] stretches : sample.stretches) {
-      for (int c = 0; c < stretches.length; c++) {
-        products += 1 + (stretches[c] <= limit ? clusters.members[c].length : 0);
-      }
-    }
-    double nanos =
-        products / rows.length * space.pair().left().size() * DenseCosts.bound(space.dim());
-    return new CostedAlgorithm(nanos, () -> search(limit));
-  }
-
-  /** Among several blocks, only the nearest few of each are left in the end. */
-  private float limit(List<float[]> needed, double miss) {
-    int k = space.pair().k();
-    return IntStream.iterate(1, ranks -> ranks < 2 * k, ranks -> 2 * ranks)
-        .mapToObj(ranks -> StretchLimit.least(needed, ranks, miss))
-        .reduce(0f, Math::max);
-  }
-
-  private JoinCursor search(float limit) {
-    int queries = space.pair().left().size();
-    int size = BATCH_CELLS / Math.max(clusters.count(), space.dim() / 4);
-    return JoinCursors.concat(
-        (queries + size - 1) / size,
-        batch -> {
-          int first = batch * size;
-          int[] rows = IntStream.range(first, Math.min(queries, first + size)).toArray();
-          return scan.new Queries(space, rows).search(limit);
-        });
+    return scan.search(calibration.stretch(), calibration.discount());
   }
 }

@@ -12,9 +12,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * The exact dense join. Both sides are sorted along their first principal axis and merged: a batch
- * of left rows meets the runs of right rows in its window, nearest first, under a {@link
- * ProjectionBound}.
+ * The exact dense join. Both sides are sorted by the key of a {@link ProjectionBound} and merged: a
+ * batch of left rows meets the runs of right rows in its window, nearest first, through a {@link
+ * Sieve}.
  *
  * <p>In a spanning join, a run moves its largest group of connected rows to its front, and the
  * queries that are connected to the group skip it.
@@ -23,8 +23,11 @@ public final class DenseSweep implements JoinCursor {
   private static final int BATCH_ROWS = 1024;
   private static final int BATCH_FLOATS = 1 << 20;
 
-  /** A run is about this many values, so that it stays in the first-level cache. */
-  private static final int RUN_FLOATS = 8192;
+  /** A run is about this large, so that it stays in the second-level cache. */
+  private static final int RUN_BYTES = 128 << 10;
+
+  /** A query that is not yet connected meets a whole run, so these are shorter. */
+  private static final int SPANNING_RUN_BYTES = 32 << 10;
 
   private static final int MIN_RUN_ROWS = 64;
 
@@ -35,7 +38,7 @@ public final class DenseSweep implements JoinCursor {
 
   private final DenseSpace space;
   private final BlockPair pair;
-  private final ProjectionBound bound;
+  private final Sieve sieve;
   private final boolean spanning;
   private final SortedSide left;
   private final SortedSide right;
@@ -48,19 +51,20 @@ public final class DenseSweep implements JoinCursor {
 
   private final JoinCursor batches;
 
-  public DenseSweep(DenseSpace space, ProjectionBound bound) {
+  public DenseSweep(DenseSpace space, Sieve sieve) {
     this.space = space;
-    this.bound = bound;
+    this.sieve = sieve;
+    ProjectionBound bound = sieve.bound();
     pair = space.pair();
     spanning = pair.collector().goal() instanceof Goal.Spanning;
-    runRows = PackedRun.capacity(bound, RUN_FLOATS, MIN_RUN_ROWS);
+    runRows = sieve.runRows(spanning ? SPANNING_RUN_BYTES : RUN_BYTES, MIN_RUN_ROWS);
     batchRows =
         Math.max(1, Math.min(BATCH_ROWS, BATCH_FLOATS / bound.length()) / runRows) * runRows;
     right = new SortedSide(pair.right(), bound, pair.collector());
     runs = new PackedRun[(right.order.length + runRows - 1) / runRows];
     for (int r = 0; r < runs.length; r++) {
       int[] rows = right.rows(r * runRows, runRows);
-      runs[r] = new PackedRun(rows, right.takeVectors(rows));
+      runs[r] = sieve.pack(rows, right.described.take(rows, sieve));
     }
     groupSizes = new int[runs.length];
     left = pair.self() ? right : new SortedSide(pair.left(), bound, pair.collector());
@@ -94,7 +98,8 @@ public final class DenseSweep implements JoinCursor {
     }
     int[] others = Positions.where(rows.length, slot -> pair.wants(i, rows[slot]));
     runs[run] =
-        runs[run].reorder(IntStream.concat(Arrays.stream(group), Arrays.stream(others)).toArray());
+        runs[run].reorder(
+            sieve, IntStream.concat(Arrays.stream(group), Arrays.stream(others)).toArray());
     groupSizes[run] = group.length;
     return true;
   }
@@ -103,18 +108,11 @@ public final class DenseSweep implements JoinCursor {
   private final class Window implements JoinCursor {
     private final int[] rows;
     private final QueryBatch batch;
-    private final float[] keys;
-    private final float[] norms;
     private final double lowKey;
     private final double highKey;
 
     /** In a self-join, the runs before this one hold the batch's own rows. */
     private final int endOfDiagonal;
-
-    /** How far from its key each query has to look, and the radius for which that holds. */
-    private final double[] reaches;
-
-    private final double[] radii;
 
     private double maxReach;
     private final IntArrayList outsiders = new IntArrayList();
@@ -142,7 +140,7 @@ public final class DenseSweep implements JoinCursor {
                 .toArray(float[][]::new);
       } else {
         rows = left.rows(rank, batchRows);
-        vectors = left.takeVectors(rows);
+        vectors = left.described.take(rows, sieve);
         float middle = left.keyAt(rank + rows.length / 2);
         while (above < runs.length - 1 && highKey(above) < middle) {
           above++;
@@ -150,13 +148,11 @@ public final class DenseSweep implements JoinCursor {
         below = above - 1;
         endOfDiagonal = 0;
       }
-      batch = new QueryBatch(space, bound, rows, vectors, runRows);
-      keys = Positions.pick(left.keys, rows);
-      norms = Positions.pick(left.norms, rows);
-      reaches = new double[rows.length];
-      radii = new double[rows.length];
-      Arrays.fill(radii, Double.NaN);
-      updateReaches();
+      float[] keys = Positions.pick(left.described.keys, rows);
+      batch =
+          new QueryBatch(
+              space, sieve, rows, vectors, keys, Positions.pick(left.described.norms, rows), 0);
+      maxReach = batch.maxKeyReach();
     }
 
     @Override
@@ -172,23 +168,11 @@ public final class DenseSweep implements JoinCursor {
       return up || down;
     }
 
-    private void updateReaches() {
-      double most = Double.NEGATIVE_INFINITY;
-      for (int q = 0; q < rows.length; q++) {
-        if (batch.radius(q) != radii[q]) {
-          radii[q] = batch.radius(q);
-          reaches[q] = bound.keyReach(norms[q], radii[q]);
-        }
-        most = reaches[q] > most ? reaches[q] : most;
-      }
-      maxReach = most;
-    }
-
     private void meet(int run) {
       if (!spanning) {
         scan(run, 0, rows.length);
         if (batch.takeBusiestRow(1) >= 0) {
-          updateReaches();
+          maxReach = batch.maxKeyReach();
         }
         return;
       }
@@ -217,7 +201,7 @@ public final class DenseSweep implements JoinCursor {
       outsiders.clear();
       members.clear();
       for (int q = from; q < to; q++) {
-        if (low - keys[q] <= reaches[q] && keys[q] - high <= reaches[q]) {
+        if (batch.reaches(q, low, high)) {
           (groupSize > 0 && connects(rows[q], runs[run].rows[0]) ? members : outsiders).add(q);
         }
       }

@@ -1,22 +1,13 @@
 package io.tensorberg.join.dense;
 
 import io.tensorberg.cost.DenseCosts;
-import io.tensorberg.join.block.BlockPair;
-import io.tensorberg.join.block.CostedAlgorithm;
-import io.tensorberg.join.block.Positions;
-import io.tensorberg.kernel.Kernels;
+import io.tensorberg.join.dense.SieveChoice.Use;
 import io.tensorberg.sketch.PrincipalAxes;
-import io.tensorberg.sketch.ProjectionBound;
-import java.util.Arrays;
-import java.util.stream.IntStream;
 
 /**
- * Tries bounds on several numbers of axes on a sample of pairs, to find the cheapest {@link
- * DenseSweep}.
+ * Tries bounds on several numbers of axes on a sample of pairs, to find the cheapest {@link Sieve}.
  */
 public final class DenseTrial {
-  private static final Kernels KERNELS = Kernels.get();
-
   /** With its two other slots, each of these gives a vector of a multiple of 8 values. */
   private static final int[] AXIS_COUNTS = {6, 14, 22, 30, 46, 62, 94, 126, 158, 190, 254};
 
@@ -26,114 +17,135 @@ public final class DenseTrial {
   /** A sample for fitting axes may hold this many values, however small the blocks are. */
   private static final int FIT_FLOATS = 1 << 20;
 
-  private final DenseSpace space;
-  private final float[][] left;
-  private final int[] rightRows;
-  private final float[][] right;
-  private final double[] radii;
+  /**
+   * The grid's scales, relative to the one at which a typical pair overflows. The fine ones suit a
+   * radius so small that few sums fall within it by chance.
+   */
+  private static final double[] GRID_SCALES = {0.45, 0.6, 0.73, 0.87, 1.2, 2, 8};
 
-  /** The pairs whose bounds are expected to be computed. */
+  /** Up to half this many grids are tried, so sifting in float32 must cost at least as much. */
+  private static final int GRID_TRIALS = 30;
+
+  private final DenseSpace space;
+  private final TrialRows rows;
   private final double pairs;
+
+  /** The share of the pairs whose keys are within reach, on the axes that were fitted last. */
+  private double windowShare = 1;
 
   public DenseTrial(DenseSpace space) {
     this.space = space;
-    BlockPair pair = space.pair();
-    int[] sampled = Positions.sample(pair.left().size(), pair.trialSize() / 8, 2);
-    int[] leftRows = pair.withoutEasyRows(sampled);
-    pairs = pair.pairs() * (leftRows.length + 1) / (sampled.length + 1);
-    left = space.leftPoints(leftRows);
-    rightRows = Positions.sample(pair.right().size(), pair.trialSize(), 3);
-    right = space.embedding().points(Positions.pick(pair.right().rows, rightRows));
-    radii = new double[left.length];
-    Arrays.setAll(radii, q -> likelyRadius(leftRows[q], left[q]));
+    rows = new TrialRows(space);
+    pairs = rows.pairs;
   }
 
-  /** In a search, the radius ends near the distance of the neighbours within the sample. */
-  private double likelyRadius(int i, float[] point) {
-    BlockPair pair = space.pair();
-    double radius = Math.max(0, pair.radius(i));
-    if (!pair.isSearch()) {
-      return radius;
+  /** The cheapest sieve on a few axes, for some use. */
+  public SieveChoice onFewAxes(Use use) {
+    return cheapest(FEW_AXES, use);
+  }
+
+  /**
+   * Fits more axes and tries those too, if there is enough to gain.
+   *
+   * @param nanos the cost of the best algorithm so far, which may be one without a sieve
+   */
+  public SieveChoice improve(SieveChoice best, Use use, double nanos) {
+    int dim = space.dim();
+    double floor =
+        preparing(MANY_AXES / 3)
+            + use.sifted() * pairs * windowShare * DenseCosts.onGrid(AXIS_COUNTS[1])
+            + 2 * fitNanos(MANY_AXES);
+    boolean onlyVerifying =
+        best.sieve() instanceof GridSieve && best.sieve().bound().length() < dim;
+    if (onlyVerifying && use.verified() * best.verifying() < 4 * fitNanos(MANY_AXES)) {
+      return best;
     }
-    double[] squares =
-        IntStream.range(0, right.length)
-            .filter(s -> pair.wants(i, rightRows[s]))
-            .mapToDouble(s -> KERNELS.squaredDistance(point, right[s]))
-            .sorted()
-            .toArray();
-    if (squares.length == 0) {
-      // Each pair is refused before its vectors are compared, so the bound need rule nothing out.
-      return 0;
-    }
-    int rank = Math.min(squares.length - 1, pair.kthRankAmong(right.length));
-    return Math.min(radius, space.embedding().distance(squares[rank]));
-  }
-
-  /** The cheapest sweep on a few axes. */
-  public CostedAlgorithm onFewAxes() {
-    return cheapest(FEW_AXES);
-  }
-
-  /** Fits more axes and tries those too, if the best algorithm so far leaves enough to gain. */
-  public CostedAlgorithm improve(CostedAlgorithm best) {
-    double floor = nanos(MANY_AXES / 3, 0) + 2 * fitNanos(MANY_AXES);
-    return best.nanos() > floor && space.dim() > MANY_AXES / 3
-        ? best.orCheaper(cheapest(Math.min(MANY_AXES, space.dim() * 3 / 4)))
+    return nanos > floor && dim > MANY_AXES / 3
+        ? cheaper(best, cheapest(Math.min(MANY_AXES, dim * 3 / 4), use), use)
         : best;
   }
 
-  private CostedAlgorithm cheapest(int maxAxes) {
+  private static SieveChoice cheaper(SieveChoice a, SieveChoice b, Use use) {
+    return b.nanos(use) < a.nanos(use) ? b : a;
+  }
+
+  private SieveChoice cheapest(int maxAxes, Use use) {
     int dim = space.dim();
-    int count = fitNanos(maxAxes) < nanos(dim, 0) / 2 ? Math.min(maxAxes, dim) : 1;
-    PrincipalAxes axes =
-        PrincipalAxes.fit(space.embedding().points(space.pair().sample(fitSize(count), 4)), count);
-    float[][] leftProjections = KERNELS.products(left, axes.vectors());
-    float[][] rightProjections = KERNELS.products(right, axes.vectors());
-    CostedAlgorithm best = sweep(ProjectionBound.on(space.embedding(), axes, dim), nanos(dim, 0));
+    boolean worthFitting = fitNanos(maxAxes) < use.sifted() * pairs * DenseCosts.bound(dim) / 2;
+    int count = worthFitting ? Math.min(maxAxes, dim) : 1;
+    float[][] points = space.embedding().points(space.pair().sample(fitSize(count), 4));
+    TrialRows.Projected sample = rows.new Projected(PrincipalAxes.fit(points, count));
+    SieveSample whole = sample.on(dim);
+    windowShare = whole.windowShare();
+    SieveChoice best = inFloats(whole);
+    int widest = worthFitting ? sample.axes.count() : dim;
+    boolean grids = use.sifted() * siftingInFloats(widest) > GRID_TRIALS * rows.gridNanos(widest);
+    float scale = grids ? gridScale(sample.on(widest), use) : 0;
+    if (grids) {
+      best = cheaper(best, onGrid(whole, scale, use), use);
+    }
     for (int wanted : AXIS_COUNTS) {
-      int k = Math.min(wanted, axes.count());
-      if (k == dim || nanos(k, 0) >= best.nanos()) {
+      int k = Math.min(wanted, sample.axes.count());
+      boolean floats = preparing(k) + use.sifted() * siftingInFloats(k) < best.nanos(use);
+      if (k == dim || !(floats || grids)) {
         break;
       }
-      ProjectionBound bound = ProjectionBound.on(space.embedding(), axes, k);
-      best =
-          best.orCheaper(
-              sweep(bound, nanos(k, passingShare(bound, leftProjections, rightProjections))));
-      if (k == axes.count()) {
+      SieveSample shortened = sample.on(k);
+      if (grids) {
+        SieveChoice grid = onGrid(shortened, scale, use);
+        best = cheaper(best, grid, use);
+        // More axes only add stages at the end, which can save no more than the verifying.
+        grids = use.verified() * grid.verifying() > grid.preparing() / 8;
+      }
+      if (floats) {
+        best = cheaper(best, inFloats(shortened), use);
+      }
+      if (k == sample.axes.count()) {
         break;
       }
     }
     return best;
   }
 
-  private CostedAlgorithm sweep(ProjectionBound bound, double nanos) {
-    return new CostedAlgorithm(nanos, () -> new DenseSweep(space, bound));
+  private float gridScale(SieveSample sample, Use use) {
+    double overflow = sample.overflowScale();
+    float best = 0;
+    double least = Double.POSITIVE_INFINITY;
+    for (double share : GRID_SCALES) {
+      double nanos = onGrid(sample, (float) (share * overflow), use).nanos(use);
+      best = nanos < least ? (float) (share * overflow) : best;
+      least = Math.min(least, nanos);
+    }
+    return best;
   }
 
-  /** The share of the sampled pairs that a bound does not rule out. */
-  private double passingShare(
-      ProjectionBound bound, float[][] leftProjections, float[][] rightProjections) {
-    float[][] queries = new float[left.length][];
-    float[][] others = new float[right.length][];
-    Arrays.setAll(queries, q -> bound.describe(left[q], leftProjections[q]).vector());
-    Arrays.setAll(others, j -> bound.describe(right[j], rightProjections[j]).vector());
-    float[] cuts = new float[queries.length];
-    for (int q = 0; q < queries.length; q++) {
-      cuts[q] = bound.cut(bound.toQuery(queries[q]), radii[q]);
-    }
-    float[][] products = KERNELS.products(queries, others);
-    int count = 0;
-    for (int q = 0; q < queries.length; q++) {
-      for (float product : products[q]) {
-        count += product >= cuts[q] ? 1 : 0;
-      }
-    }
-    return (double) count / Math.max(1, queries.length) / others.length;
+  private SieveChoice inFloats(SieveSample sample) {
+    int k = sample.bound().length() - 2;
+    Sieve sieve = new FloatSieve(sample.bound());
+    return new SieveChoice(sieve, preparing(k), siftingInFloats(k), verifying(sample, sieve, 0));
   }
 
-  private double nanos(int axes, double passingShare) {
-    return space.pair().rows() * DenseCosts.describe(space.dim(), axes)
-        + pairs * (DenseCosts.bound(axes) + passingShare * DenseCosts.verify(space.dim()));
+  private double siftingInFloats(int axes) {
+    return pairs * windowShare * DenseCosts.bound(axes);
+  }
+
+  private SieveChoice onGrid(SieveSample sample, float scale, Use use) {
+    int k = sample.bound().length() - 2;
+    GridSieve sieve = new GridSieve(sample.bound(), scale, sample.typicalNorm());
+    double verifying = verifying(sample, sieve, use.discount());
+    return new SieveChoice(
+        sieve,
+        preparing(k) + space.pair().rows() * DenseCosts.encode(k),
+        pairs * windowShare * DenseCosts.onGrid(sample.share(sieve.kernel.work())),
+        verifying);
+  }
+
+  private double preparing(int axes) {
+    return space.pair().rows() * DenseCosts.describe(space.dim(), axes);
+  }
+
+  private double verifying(SieveSample sample, Sieve sieve, double discount) {
+    return pairs * sample.passingShare(sieve, discount) * DenseCosts.verify(space.dim());
   }
 
   /** Fitting holds three copies of its sample, which must stay within the rows' footprint. */

@@ -1,55 +1,74 @@
 package io.tensorberg.join.dense;
 
+import io.tensorberg.join.block.Positions;
 import io.tensorberg.join.block.Verifier;
 import io.tensorberg.join.collect.PairCollector;
 import io.tensorberg.kernel.Kernels;
-import io.tensorberg.sketch.ProjectionBound;
 import it.unimi.dsi.fastutil.ints.IntList;
+import java.util.Arrays;
 
 /**
- * Some left rows that meet runs of right rows together. The bounds of all their pairs come from one
- * matrix product, and the pairs that pass are verified. A query is named by its place in the batch.
+ * Some left rows that meet runs of right rows together. Their pairs go through a {@link Sieve}, and
+ * those that pass are verified. A query is named by its place in the batch.
  */
 public final class QueryBatch {
-  private static final Kernels KERNELS = Kernels.get();
+  private static final int TILE = Kernels.TILE_ROWS;
 
-  private final ProjectionBound bound;
+  private final Sieve sieve;
+  private final Sieve.Queries queries;
   private final Verifier verifier;
   private final PairCollector counter;
   private final int[] rows;
-  private final float[][] vectors;
-  private final float[] halves;
+  private final float[] keys;
+  private final float[] norms;
   private final double[] radii;
-  private final float[] cuts;
-  private final float[][] tile = new float[Kernels.TILE_ROWS][];
-  private final float[][] products;
-  private final int[] found;
 
+  /** How far from its key each query has to look. */
+  private final double[] keyReaches;
+
+  /**
+   * How many panels a query may meet before its radius is read again. A search's radius shrinks
+   * fastest at first, so there this starts at one and doubles.
+   */
+  private final int[] strides;
+
+  private final int[] tile = new int[TILE];
+  private final int[] tileHits = new int[TILE];
+  private final int[] found = new int[TILE * PackedRun.MAX_ROWS];
   private int busiestRow = -1;
   private int busiestHits;
 
   /**
-   * Takes over the vectors of the left rows at some positions, and turns them into queries.
-   *
-   * @param runCapacity the most rows in any run that the batch will meet
+   * Takes over the encoded vectors of the left rows at some positions, as {@link Sieve#queries}.
    */
   public QueryBatch(
-      DenseSpace space, ProjectionBound bound, int[] rows, float[][] vectors, int runCapacity) {
-    this.bound = bound;
+      DenseSpace space,
+      Sieve sieve,
+      int[] rows,
+      float[][] vectors,
+      float[] keys,
+      float[] norms,
+      double discount) {
+    this.sieve = sieve;
     this.rows = rows;
-    this.vectors = vectors;
+    this.keys = keys;
+    this.norms = norms;
+    queries = sieve.queries(vectors, norms, discount);
     verifier = space.verifier();
     counter = space.pair().collector();
-    halves = new float[rows.length];
     radii = new double[rows.length];
-    cuts = new float[rows.length];
+    keyReaches = new double[rows.length];
+    strides = new int[rows.length];
+    Arrays.fill(strides, space.pair().isSearch() ? 1 : PackedRun.MAX_ROWS);
     for (int q = 0; q < rows.length; q++) {
-      halves[q] = bound.toQuery(vectors[q]);
-      radii[q] = verifier.radius(rows[q]);
-      cuts[q] = bound.cut(halves[q], radii[q]);
+      setRadius(q, verifier.radius(rows[q]));
     }
-    products = new float[Kernels.TILE_ROWS][runCapacity];
-    found = new int[runCapacity];
+  }
+
+  private void setRadius(int q, double radius) {
+    radii[q] = radius;
+    keyReaches[q] = sieve.bound().keyReach(norms[q], radius);
+    queries.setRadius(q, radius);
   }
 
   /** A query's radius after its latest candidate. */
@@ -57,9 +76,38 @@ public final class QueryBatch {
     return radii[q];
   }
 
+  /**
+   * The queries, ordered by how far they look beside the distance of a typical row. A tile is as
+   * slow as its hardest query, so it should hold neighbours in this order.
+   */
+  public int[] byDifficulty() {
+    float typical = norms[Positions.ascending(norms)[norms.length / 2]];
+    float[] difficulties = new float[rows.length];
+    for (int q = 0; q < rows.length; q++) {
+      double reach = sieve.bound().vectorReach(norms[q], Math.max(0, radii[q]));
+      difficulties[q] =
+          (float) (reach / Math.sqrt((double) norms[q] * norms[q] + (double) typical * typical));
+    }
+    return Positions.ascending(difficulties);
+  }
+
+  /** Whether a query may have a partner among rows whose keys are in a range. */
+  public boolean reaches(int q, double lowKey, double highKey) {
+    return lowKey - keys[q] <= keyReaches[q] && keys[q] - highKey <= keyReaches[q];
+  }
+
+  /** The furthest that any query has to look from its key. */
+  double maxKeyReach() {
+    double most = Double.NEGATIVE_INFINITY;
+    for (double reach : keyReaches) {
+      most = reach > most ? reach : most;
+    }
+    return most;
+  }
+
   /** Joins some of the queries with all the rows of a run. */
-  public void scan(IntList queries, PackedRun run) {
-    scan(queries, run, 0, false);
+  public void scan(IntList chosen, PackedRun run) {
+    scan(chosen, run, 0, false);
   }
 
   /**
@@ -68,44 +116,57 @@ public final class QueryBatch {
    * @param diagonal whether the run's rows are among the queries of a self-join, so that each pair
    *     comes up in both orders
    */
-  void scan(IntList queries, PackedRun run, int firstSlot, boolean diagonal) {
-    int width = KERNELS.panelWidth();
+  void scan(IntList chosen, PackedRun run, int firstSlot, boolean diagonal) {
+    int width = sieve.width();
     int firstPanel = firstSlot / width;
-    int length = (run.panels.length - firstPanel) * width;
-    counter.countVisited((long) queries.size() * (run.rows.length - firstPanel * width));
-    for (int first = 0; first < queries.size(); first += tile.length) {
-      int count = Math.min(tile.length, queries.size() - first);
-      for (int r = 0; r < tile.length; r++) {
-        tile[r] = vectors[queries.getInt(first + Math.min(r, count - 1))];
+    int endPanel = (run.rows.length + width - 1) / width;
+    counter.countVisited((long) chosen.size() * (run.rows.length - firstPanel * width));
+    for (int first = 0; first < chosen.size(); first += TILE) {
+      int count = Math.min(TILE, chosen.size() - first);
+      int stride = PackedRun.MAX_ROWS;
+      for (int r = 0; r < TILE; r++) {
+        tile[r] = chosen.getInt(first + Math.min(r, count - 1));
+        stride = Math.min(stride, strides[tile[r]]);
       }
-      KERNELS.multiply(tile, 0, run.panels, firstPanel, run.panels.length, products);
-      for (int r = 0; r < count; r++) {
-        int q = queries.getInt(first + r);
-        int hits = KERNELS.select(products[r], length, cuts[q], found);
+      for (int from = firstPanel; from < endPanel; ) {
+        int to = Math.min(endPanel, from + stride);
+        int hits = queries.sift(tile, run, from, to, found);
         if (hits > 0) {
-          verifyHits(q, products[r], hits, run.rows, firstPanel * width, diagonal);
+          verifyHits(hits, count, run.rows, diagonal);
         }
+        stride += to - from;
+        from = to;
+      }
+      for (int r = 0; r < count; r++) {
+        strides[tile[r]] = Math.min(PackedRun.MAX_ROWS, strides[tile[r]] + endPanel - firstPanel);
       }
     }
   }
 
-  private void verifyHits(
-      int q, float[] bounds, int hits, int[] others, int offset, boolean diagonal) {
-    int i = rows[q];
-    if (hits > busiestHits) {
-      busiestHits = hits;
-      busiestRow = i;
-    }
-    for (int hit = 0; hit < hits && offset + found[hit] < others.length && radii[q] >= 0; hit++) {
-      int j = others[offset + found[hit]];
-      if (bounds[found[hit]] >= cuts[q] && !(diagonal && j < i)) {
-        verifier.verify(i, j);
-        double radius = verifier.radius(i);
-        if (radius != radii[q]) {
-          radii[q] = radius;
-          cuts[q] = bound.cut(halves[q], radius);
+  /** Only the first {@code count} queries of the tile are real. */
+  private void verifyHits(int hits, int count, int[] others, boolean diagonal) {
+    for (int hit = 0; hit < hits; hit++) {
+      int r = found[hit] % TILE;
+      int slot = found[hit] / TILE;
+      int i = rows[tile[r]];
+      if (r < count && slot < others.length) {
+        tileHits[r]++;
+        if (!(diagonal && others[slot] < i)) {
+          verifier.verify(i, others[slot]);
         }
       }
+    }
+    for (int r = 0; r < count; r++) {
+      int q = tile[r];
+      if (tileHits[r] > busiestHits) {
+        busiestHits = tileHits[r];
+        busiestRow = rows[q];
+      }
+      double radius = tileHits[r] > 0 ? verifier.radius(rows[q]) : radii[q];
+      if (radius != radii[q]) {
+        setRadius(q, radius);
+      }
+      tileHits[r] = 0;
     }
   }
 
