@@ -1,5 +1,6 @@
 package io.tensorberg.join;
 
+import io.tensorberg.kernel.KernelWarmUp;
 import io.tensorberg.tensor.Metric;
 import io.tensorberg.tensor.Tensor;
 import java.io.Serializable;
@@ -17,6 +18,15 @@ public sealed interface Score extends Serializable {
   /** Whether its methods gain from blocks as large as memory allows, by fitting or sorting them. */
   default boolean needsLargeBlocks() {
     return !(this instanceof NegatedContainment || equals(new Distance(Metric.HAMMING)));
+  }
+
+  /** Has the SIMD kernels compiled in the background, if its methods may use them. */
+  default void warmUp() {
+    if (this instanceof Distance distance
+        ? !distance.metric().comparesSets()
+        : this instanceof NegatedDot) {
+      KernelWarmUp.start();
+    }
   }
 
   /** The distance under a metric. */

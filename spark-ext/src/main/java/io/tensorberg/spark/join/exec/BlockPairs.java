@@ -42,6 +42,7 @@ public final class BlockPairs {
 
   public BlockPairs(JoinWork work, Iterator<? extends RowGroups> groups) {
     this.work = work;
+    work.spec().score().warmUp();
     remaining = groups;
     heldMemory = new Reservation(TaskContext.get(), work.spec(), 2.5);
     streamedMemory = new Reservation(TaskContext.get(), work.spec(), 1.5);

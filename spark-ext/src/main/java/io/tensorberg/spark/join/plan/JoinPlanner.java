@@ -33,6 +33,10 @@ final class JoinPlanner {
   JoinPlanner(SparkContext context, JoinPattern pattern) {
     this.pattern = pattern;
     cluster = ClusterResources.of(context);
+    // A local driver runs the tasks too, and has a core to spare while it plans them.
+    if (context.isLocal()) {
+      pattern.score().warmUp();
+    }
     // No bound holds for a nearest neighbour, and even a NULL query needs a task to pad it.
     boolean bounded = !(pattern.goal() instanceof Goal.TopK);
     left = JoinInput.of(pattern.left(), bounded);
