@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from results import Result, Suite
 
 HEADER = (
@@ -73,6 +73,7 @@ def rows_chart(suite: Suite, file: Path) -> None:
         axes.loglog(rows, seconds, marker="osD^"[number % 4], linewidth=2.5 if ours else 1.2, label=label)
     axes.set(title=f"Deduplicating texts on {suite.machine}", xlabel="texts", ylabel="seconds")
     for axis, form in ((axes.xaxis, "{x:,.0f}"), (axes.yaxis, "{x:g}")):
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
         axis.set_major_formatter(StrMethodFormatter(form))
         axis.set_minor_formatter(NullFormatter())
     axes.grid(alpha=0.3)
