@@ -17,7 +17,12 @@ from tensorberg import _jars
 PACKAGE = "io.tensorberg.e2e"
 SOURCES = ROOT / "src/test/java"
 # What depends on Iceberg's version: pruning, the fast reader, DDL, a job and a CALL, and the kept tables.
-WITH_EACH_ICEBERG = ["PlatformTest", "ReleasedFormatTest", "SketchFormatTest", "SketchSearchTest#nearestRowsAreFoundByReadingFew"]
+WITH_EACH_ICEBERG = [
+    "PlatformTest",
+    "ReleasedFormatTest",
+    "SketchFormatTest",
+    "SketchSearchTest#nearestRowsAreFoundByReadingFew",
+]
 ONCE_FOR_EACH_SPARK = [
     "DocsTest#examplesRun(java.lang.String)",
     "QueryGeneratorTest#agreesWithSpark(int)",
