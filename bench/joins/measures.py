@@ -25,7 +25,6 @@ DIFFERING = 1 / 8
 
 
 def compare(lake: Lake) -> None:
-    containment(lake)
     filtered(lake)
     hamming(lake)
 
@@ -54,8 +53,8 @@ def containment(lake: Lake) -> None:
 
     def join_and_scan(job: str, documents: str) -> tuple[Result, Pairs]:
         query = f"SELECT i.id AS a, d.id AS b FROM {items} i JOIN {documents} d"
-        ours = lake.pairs(job, "Tensorberg", f"{query} ON tensor_containment(i.emb, d.emb) >= {OVERLAP}", warm=2)
-        lake.pairs(job, "one scan", f"SELECT count(*), max(tensor_nnz(emb)) FROM {documents}", warm=2)
+        ours = lake.pairs(job, "Tensorberg", f"{query} ON tensor_containment(i.emb, d.emb) >= {OVERLAP}")
+        lake.pairs(job, "one scan", f"SELECT count(*), max(tensor_nnz(emb)) FROM {documents}")
         return ours
 
     job = "10,000 items in kernel, stored"

@@ -28,6 +28,7 @@ SUITES = {
     "exact": dense.exact,
     "approximate": dense.approximate,
     "nearest": dense.nearest,
+    "containment": measures.containment,
     "measures": measures.compare,
     "own-plans": shapes.own_plans,
     "ml-dense": spark_ml.dense,

@@ -5,6 +5,7 @@ import io.tensorberg.join.block.JoinCursor;
 import io.tensorberg.join.block.JoinCursors;
 import io.tensorberg.tensor.Tensor;
 import it.unimi.dsi.fastutil.ints.IntArrayList;
+import it.unimi.dsi.fastutil.ints.IntArrays;
 
 /**
  * Finds the pairs whose similarity, a sum over their shared terms, reaches a positive threshold.
@@ -26,6 +27,7 @@ abstract class OverlapJoin {
   private final int[] metBy;
 
   private final IntArrayList met = new IntArrayList();
+  private int[] sifted = {};
 
   OverlapJoin(BlockPair pair, boolean listsLeft) {
     this.pair = pair;
@@ -76,11 +78,10 @@ abstract class OverlapJoin {
     int[] own = sparse.indices();
     int first = pair.first(probe);
     long visited = 0;
-    for (int e = 0; e < own.length; e++) {
+    sifted = IntArrays.grow(sifted, own.length, 0);
+    for (int s = 0, count = postings.sift(own, sifted); s < count; s++) {
+      int e = sifted[s];
       int term = own[e];
-      if (!postings.mayHave(term)) {
-        continue;
-      }
       for (int at = postings.seek(term, first), end = postings.end(term); at < end; at++) {
         visited++;
         if (postings.term(at) == term) {

@@ -23,6 +23,12 @@ final class Postings {
   /** So many postings fit into the working space of any join. */
   private static final int FREE_POSTINGS = 1 << 16;
 
+  /**
+   * The filter has a byte for each posting, and then errs on about 4% of the terms. Up to this size
+   * it has a word for each, and hardly ever errs.
+   */
+  private static final int CACHED_FILTER_WORDS = 1 << 15;
+
   /** A posting is a term, a rank and a payload, side by side to share a cache line. */
   private static final int WIDTH = 3;
 
@@ -31,7 +37,7 @@ final class Postings {
   private final int[] starts;
   private final int[] postings;
 
-  /** A Bloom filter with a byte for each posting, which stays in a cache where the lists do not. */
+  /** A Bloom filter, which stays in a cache where the lists do not. */
   private final long[] filter;
 
   /** A term of a row, with 32 bits for the algorithm's own use. */
@@ -72,7 +78,7 @@ final class Postings {
     this.firstRank = firstRank;
     endRank = firstRank + rows.size();
     starts = new int[count + 2];
-    filter = new long[count / Long.BYTES + 1];
+    filter = new long[Math.max(count / Long.BYTES, Math.min(count, CACHED_FILTER_WORDS)) + 1];
     for (long[] row : rows) {
       for (long entry : row) {
         starts[list(termOf(entry))]++;
@@ -106,6 +112,20 @@ final class Postings {
   /** False for most terms that have no posting. */
   boolean mayHave(int term) {
     return (~filter[TermOrder.group(term, filter.length)] & filterBits(term)) == 0;
+  }
+
+  /**
+   * Lists the places of those of some terms that pass {@link #mayHave}, and returns their count.
+   */
+  int sift(int[] terms, int[] places) {
+    int count = 0;
+    for (int e = 0; e < terms.length; e++) {
+      // A branch here would be mispredicted at each term that passes.
+      long missing = ~filter[TermOrder.group(terms[e], filter.length)] & filterBits(terms[e]);
+      places[count] = e;
+      count += (int) (((missing - 1) & ~missing) >>> 63);
+    }
+    return count;
   }
 
   int size() {
