@@ -53,6 +53,7 @@ class MixedFormatsTest {
             + " a.emb = b.emb, a.emb <=> b.emb, a.emb < b.emb, a.emb IN (b.emb, NULL), array(a.emb) = array(b.emb), array_contains(array(b.emb), a.emb),"
             + " nullif(a.emb, b.emb) IS NULL, tensor_distance(if(a.id = 0, a.emb, b.emb), array(1, 0)) FROM %s a, format_one b",
         "SELECT id FROM %s WHERE emb IN (SELECT emb FROM format_one WHERE id > 0)",
+        "SELECT a.id FROM %1$s a, format_one b WHERE coalesce(a.emb, b.emb) IN (SELECT emb FROM %1$s)",
         "SELECT a.id, emb FROM %s a FULL JOIN format_one b USING (emb)",
         "SELECT lag(emb, 1, array_to_tensor(array(5, 5))) OVER (ORDER BY id) FROM %s",
         "SELECT CAST(emb AS struct<type: int, size: int, indices: array<int>, values: array<float>, key: bigint, bucket: int, norm: double,"
@@ -88,6 +89,15 @@ class MixedFormatsTest {
             true,
             false);
     assertThat(rows(Classic.ofRows(spark(), unresolved))).isEqualTo(twice);
+    LogicalPlan chain = unresolved;
+    for (int length = 0; length < 110; length++) {
+      chain =
+          new Union(
+              Scala.seqOf(chain, sql("SELECT 1L AS id, NULL AS emb").queryExecution().logical()),
+              true,
+              false);
+    }
+    assertThat(Classic.ofRows(spark(), chain).columns()).containsExactly("id", "emb");
   }
 
   @ParameterizedTest

@@ -77,10 +77,10 @@ class SketchJoinTest {
   @Test
   void aFewQueriesGetTheirNeighbours() {
     sql(
-        "CREATE TABLE screened_few USING iceberg AS SELECT id, if(id = 3, NULL, v) AS emb FROM screened_new_rows WHERE id < 6");
+        "CREATE TABLE screened_few USING iceberg AS SELECT id, if(id = 3, NULL, v) AS emb FROM screened_new_rows");
     for (String metric : List.of("euclidean", "cosine")) {
       String search =
-          "SELECT %s q.id, d.id FROM screened_few q LEFT JOIN screened d APPROX NEAREST 3 BY DISTANCE tensor_distance(q.emb, d.emb, '%s')"
+          "SELECT %s q.id, d.id FROM (SELECT * FROM screened_few WHERE id < 6) q LEFT JOIN screened d APPROX NEAREST 3 BY DISTANCE tensor_distance(q.emb, d.emb, '%s')"
               .formatted(SURE, metric);
       assertThat(assertScreened(search)).isLessThan(0.3);
     }

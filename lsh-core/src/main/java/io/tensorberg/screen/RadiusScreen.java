@@ -15,7 +15,7 @@ public final class RadiusScreen implements Serializable {
   private static final long serialVersionUID = 1L;
 
   /** The share of the risk that the bands take. */
-  private static final double BANDS_SHARE = 0.35;
+  private static final double BANDS_SHARE = 0.6;
 
   /** A pass may spend the budget of this many rows before it has seen them. */
   private static final int CREDIT_ROWS = 4096;

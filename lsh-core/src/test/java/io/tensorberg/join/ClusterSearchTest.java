@@ -65,6 +65,18 @@ class ClusterSearchTest {
       double miss,
       Function<DenseSpace, Sieve> sieves) {
     TopKCollector<Integer> found = new TopKCollector<>(queries.size(), k);
+    search(queries, data, metric, clusters, miss, sieves, found);
+    return found;
+  }
+
+  private static void search(
+      Block queries,
+      Block data,
+      Metric metric,
+      int clusters,
+      double miss,
+      Function<DenseSpace, Sieve> sieves,
+      TopKCollector<Integer> found) {
     BlockPair pair = new BlockPair(queries, data, false, metric, found).map(Block::toDense);
     DenseVerifier estimator = new DenseVerifier(pair);
     Shortlist shortlist = new Shortlist(pair, estimator);
@@ -77,7 +89,12 @@ class ClusterSearchTest {
                 : ClusterSearch.approximately(space, sieve, estimator, clusters, 200, miss))
         .finish(() -> {});
     found.retain(j -> j);
-    return found;
+  }
+
+  private static Sieve onFewAxes(DenseSpace space) {
+    float[][] sample = space.embedding().points(space.pair().sample(200, 1));
+    PrincipalAxes axes = PrincipalAxes.fit(sample, 24);
+    return new GridSieve(ProjectionBound.on(space.embedding(), axes, 24), 0.04f, 3000);
   }
 
   private static Sieve cheapest(DenseSpace space) {
@@ -124,16 +141,25 @@ class ClusterSearchTest {
     double promise = 0.6;
     Block queries = cloud(800, 32, 1);
     Block data = cloud(2000, 32, 2);
-    Function<DenseSpace, Sieve> onFewAxes =
-        space -> {
-          float[][] sample = space.embedding().points(space.pair().sample(200, 1));
-          PrincipalAxes axes = PrincipalAxes.fit(sample, 24);
-          return new GridSieve(ProjectionBound.on(space.embedding(), axes, 24), 0.04f, 3000);
-        };
     TopKCollector<Integer> found =
-        byClusters(queries, data, Metric.EUCLIDEAN, 10, 1, 1 - promise, onFewAxes);
+        byClusters(
+            queries, data, Metric.EUCLIDEAN, 10, 1, 1 - promise, ClusterSearchTest::onFewAxes);
     assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, 10), queries.size()))
         .isStrictlyBetween(1 - (1 - promise) / 2, 1.0);
+  }
+
+  @Test
+  void theLossesOfManyBlocksDoNotAddUp() {
+    double promise = 0.8;
+    Block queries = cloud(600, 32, 1);
+    Block data = cloud(6000, 32, 2);
+    TopKCollector<Integer> found = new TopKCollector<>(queries.size(), 1);
+    for (int first = 0; first < data.size(); first += 150) {
+      Block block = data.select(IntStream.range(first, first + 150).toArray());
+      search(queries, block, Metric.EUCLIDEAN, 1, 1 - promise, ClusterSearchTest::onFewAxes, found);
+    }
+    assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, 1), queries.size()))
+        .isGreaterThan(promise);
   }
 
   @Property(tries = 60, seed = "1")

@@ -7,6 +7,7 @@ import io.tensorberg.join.collect.TopKCollector;
 import io.tensorberg.join.dense.DenseSpace;
 import io.tensorberg.join.dense.DenseVerifier;
 import io.tensorberg.join.dense.Sieve;
+import it.unimi.dsi.fastutil.ints.IntOpenHashSet;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -41,8 +42,12 @@ record Calibration(float stretch, double discount) {
   static Calibration of(
       DenseSpace space, ClusterScan scan, DenseVerifier estimator, int sampled, double miss) {
     int queries = space.pair().left().size();
-    int[] pilots = Positions.sample(queries, 1 + sampled / SAMPLED_PER_PILOT, 17);
     int[] judges = Positions.sample(queries, sampled, 10);
+    IntOpenHashSet judging = new IntOpenHashSet(judges);
+    int[] pilots =
+        Arrays.stream(Positions.sample(queries, 1 + sampled / SAMPLED_PER_PILOT, 17))
+            .filter(i -> !judging.contains(i))
+            .toArray();
     int[] rows =
         IntStream.concat(Arrays.stream(pilots), Arrays.stream(judges))
             .distinct()
@@ -53,6 +58,8 @@ record Calibration(float stretch, double discount) {
         Arrays.stream(pilots)
             .mapToObj(i -> answers[Arrays.binarySearch(rows, i)].discounts)
             .flatMapToDouble(Arrays::stream)
+            // The misses are a share of the neighbours that can still be lost.
+            .filter(Double::isFinite)
             .sorted()
             .toArray();
     // Of n values, the i-th least has about i / (n + 1) of any others below it.

@@ -23,6 +23,8 @@ final class ClusterScan {
   /** The most pairs of a query and a cluster that are held at once. */
   private static final int BATCH_CELLS = 1 << 21;
 
+  private static final int BATCH_QUERIES = 1 << 14;
+
   /** The clusters within this stretch hold most of a query's neighbours, so they go early. */
   private static final float NEAR = 0.25f;
 
@@ -75,7 +77,9 @@ final class ClusterScan {
   /** Searches for all the left rows, each in the clusters within a stretch. */
   JoinCursor search(float maxStretch, double discount) {
     int queries = space.pair().left().size();
-    int size = BATCH_CELLS / Math.max(clusters.count(), sieve.bound().length() / 2);
+    int size =
+        Math.min(
+            BATCH_QUERIES, BATCH_CELLS / Math.max(clusters.count(), sieve.bound().length() / 2));
     return JoinCursors.concat(
         (queries + size - 1) / size,
         batch -> {

@@ -9,12 +9,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.analysis.ResolveUnion$;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedInlineTable;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.HigherOrderFunction;
+import org.apache.spark.sql.catalyst.expressions.InSubquery;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.UpCast;
@@ -76,7 +78,10 @@ public final class FormatCoercion {
     if (node instanceof Union union && union.byName()) {
       LogicalPlan released =
           union.mapChildren(input -> isHeld(input) ? input.children().head() : input);
-      return released.childrenResolved() ? narrowInputs(released, true) : node;
+      // Resolved at once, a long chain of unions takes one of the analyser's limited iterations.
+      return released.childrenResolved()
+          ? ResolveUnion$.MODULE$.apply(narrowInputs(released, true))
+          : node;
     }
     if (node instanceof Union || node instanceof SetOperation) {
       return node.childrenResolved() && !node.resolved() ? narrowInputs(node, false) : node;
@@ -96,10 +101,11 @@ public final class FormatCoercion {
       return e.resolved() ? e : e.mapChildren(value -> ConvertFormat.like(value, e.dataType()));
     }
     // A lambda's variables have their types already, and neither a window's frame nor a change of a
-    // field has one.
+    // field has one. IN needs its subquery as it is.
     if (e.resolved()
         || e instanceof HigherOrderFunction
         || e instanceof WindowSpecDefinition
+        || e instanceof InSubquery
         || e instanceof UpdateFields
         || e.checkInputDataTypes().isSuccess()) {
       return e;

@@ -2,6 +2,7 @@ package io.tensorberg.spark.ddl;
 
 import io.tensorberg.spark.catalyst.AnalysisErrors;
 import io.tensorberg.spark.catalyst.Scala;
+import io.tensorberg.spark.catalyst.Trees;
 import io.tensorberg.spark.type.TensorColumn;
 import io.tensorberg.spark.type.TypeChange;
 import io.tensorberg.tensor.TensorType;
@@ -41,7 +42,9 @@ public final class SketchBits {
     if (!(plan instanceof AlterTableCommand alter)
         || !plan.resolved()
         || !(alter.table() instanceof ResolvedTable resolved)
-        || !altersColumns(plan)) {
+        || !altersColumns(plan)
+        // Spark cannot list a change of a default value before that has been folded.
+        || Trees.mentions(plan, e -> e.nodeName().equals("DefaultValueExpression"))) {
       return plan;
     }
     List<TableChange> changes = Scala.list(alter.changes());

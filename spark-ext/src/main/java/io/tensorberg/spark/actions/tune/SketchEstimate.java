@@ -39,7 +39,7 @@ final class SketchEstimate {
   /** Sketches pay if a search costs at most this share of the exact one. */
   private static final double MOST_COST = 1 / 3.0;
 
-  private static final int SIZED_ROWS = 100;
+  private static final double SIZED_ROWS = 100;
   private static final double SAMPLE_ROWS = 20_000;
   private static final double SAMPLE_BYTES = 20e6;
 
@@ -57,12 +57,13 @@ final class SketchEstimate {
     Metric metric = Comparison.metricOf(vector, comparison.metric());
     Optional<TensorType> declared = TensorColumn.of(vector.dataType()).map(TensorColumn::type);
     int current = declared.map(TensorType::sketchBits).orElse(0);
-    // Rows lie in the order of their keys, so the first ones serve only to size the sample.
-    double firstBytes = SketchTrial.rowBytes(vectors(rows, comparison, SIZED_ROWS));
+    double firstBytes =
+        SketchTrial.rowBytes(
+            vectors(rows.sample(Math.min(1, SIZED_ROWS / Math.max(1, count)), 4), comparison));
     double wanted =
         Math.max(2 * SketchTrial.LEAST_ROWS, Math.min(SAMPLE_ROWS, SAMPLE_BYTES / firstBytes));
     double share = Math.min(1, wanted / Math.max(1, count));
-    List<Tensor> sample = vectors(rows.sample(share, 5), comparison, Integer.MAX_VALUE);
+    List<Tensor> sample = vectors(rows.sample(share, 5), comparison);
     double bytes = count * SketchTrial.rowBytes(sample);
     if (sample.size() < SketchTrial.LEAST_ROWS || bytes < LEAST_BYTES) {
       return new Tune.Sketches(
@@ -112,7 +113,7 @@ final class SketchEstimate {
         alterable ? statements(source.name(), vector.name(), best.bits()) : List.of());
   }
 
-  private static List<Tensor> vectors(Dataset<Row> rows, Comparison comparison, int limit) {
+  private static List<Tensor> vectors(Dataset<Row> rows, Comparison comparison) {
     Column column = Columns.named(comparison.vector(rows).name());
     Dataset<Row> all =
         comparison
@@ -120,8 +121,7 @@ final class SketchEstimate {
             .where(column.isNotNull())
             .select(call_function("array_to_tensor", column));
     List<Tensor> vectors = new ArrayList<>();
-    TuningSamples.collect(limit < Integer.MAX_VALUE ? all.limit(limit) : all)
-        .forEach(vectors::addAll);
+    TuningSamples.collect(all).forEach(vectors::addAll);
     return vectors;
   }
 

@@ -36,11 +36,6 @@ record ScreenChoice(JoinInput left, JoinInput right, String note) {
   /** The other side's vectors are the probes if it has at most this share of the rows. */
   private static final double MAX_PROBES_SHARE = 0.125;
 
-  /** Each query of a search meets every sketch, and has some pages of its own fetched. */
-  private static final int MAX_QUERIES = 1024;
-
-  private static final int MIN_ROWS_PER_NEIGHBOUR = 256;
-
   /** Tiles that skip more of the files than this gain nothing. */
   private static final double MIN_READS = 0.2;
 
@@ -70,13 +65,13 @@ record ScreenChoice(JoinInput left, JoinInput right, String note) {
                         plan, Scala.<Attribute>stream(plan.output()).filter(needed::contains)));
     JoinInput a = left.screened(spec.metric(), !spec.isSearch(), valuesOnly).orElse(null);
     JoinInput b = right.screened(spec.metric(), !spec.isSearch(), valuesOnly).orElse(null);
-    if (b != null && !spec.marks(Side.RIGHT) && suitsVectors(spec, left, b, taskMemory)) {
+    if (b != null && !spec.marks(Side.RIGHT) && suitsVectors(left, b, taskMemory)) {
       return new ScreenChoice(left, b, ", sketches=right");
     }
     if (spec.isSearch()) {
       return none;
     }
-    if (a != null && !spec.marks(Side.LEFT) && suitsVectors(spec, right, a, taskMemory)) {
+    if (a != null && !spec.marks(Side.LEFT) && suitsVectors(right, a, taskMemory)) {
       return new ScreenChoice(a, right, ", sketches=left");
     }
     boolean shrinks =
@@ -103,13 +98,10 @@ record ScreenChoice(JoinInput left, JoinInput right, String note) {
         && (!spec.isSearch() || pattern.condition().equals(Literal.TrueLiteral()));
   }
 
-  private static boolean suitsVectors(
-      JoinSpec spec, JoinInput probes, JoinInput data, long taskMemory) {
+  private static boolean suitsVectors(JoinInput probes, JoinInput data, long taskMemory) {
     double rows = probes.rows();
     return rows <= (double) ProbeRows.capacity(type(data), true, taskMemory)
-        && (spec.goal() instanceof Goal.TopK top
-            ? rows <= MAX_QUERIES && rows * top.k() * MIN_ROWS_PER_NEIGHBOUR <= data.rows()
-            : rows <= MAX_PROBES_SHARE * data.rows());
+        && rows <= MAX_PROBES_SHARE * data.rows();
   }
 
   private static TensorType type(JoinInput screened) {

@@ -3,7 +3,6 @@ package io.tensorberg.spark.join.screen;
 import io.tensorberg.cost.RouteCosts;
 import io.tensorberg.join.collect.Goal;
 import io.tensorberg.plan.Side;
-import io.tensorberg.prune.Pruning;
 import io.tensorberg.screen.Probes;
 import io.tensorberg.screen.RadiusScreen;
 import io.tensorberg.spark.catalyst.Scala;
@@ -23,6 +22,14 @@ import org.apache.spark.sql.catalyst.InternalRow;
  * marks both, the smaller side's own sketches are, and both sides shrink.
  */
 public final class JoinScreen {
+  /** A threshold join leaves the rest of its misses to its tasks or routes. */
+  private static final double SHARE_OF_MISSES = 0.8;
+
+  /** Each query of a search meets every sketch, and has some pages of its own fetched. */
+  private static final int MAX_QUERIES = 1024;
+
+  private static final int MIN_ROWS_PER_NEIGHBOUR = 256;
+
   private final JoinWork work;
   private final JoinSpec spec;
   private final JoinNotes notes;
@@ -61,14 +68,8 @@ public final class JoinScreen {
     spec = work.spec();
     this.notes = notes;
     this.whole = whole;
-    // A threshold join leaves shares of its risk to the skipping of files, and to its tasks.
-    miss =
-        spec.isSearch()
-            ? 1 - work.recall()
-            : (1
-                    - work.recall()
-                    - Pruning.of(spec.metric(), work.radius(), spec.recall(), spec.hash()).risk())
-                / 2;
+    // No file is skipped by its keys once a side is reduced, so that takes none of the risk.
+    miss = (1 - work.recall()) * (spec.isSearch() ? 1 : SHARE_OF_MISSES);
   }
 
   private Sides byVectors(SketchedSide screened, Side side) {
@@ -80,6 +81,12 @@ public final class JoinScreen {
     }
     if (vectors.isEmpty()) {
       return reduce(whole, side, screened, new Selection());
+    }
+    // Only now is it known how many queries their filters leave.
+    if (spec.goal() instanceof Goal.TopK top
+        && (vectors.size() > MAX_QUERIES
+            || (long) vectors.size() * top.k() * MIN_ROWS_PER_NEIGHBOUR > screened.rowCount())) {
+      return whole;
     }
     Probes probes = Probes.of(screened.type(), vectors);
     if (spec.goal() instanceof Goal.TopK top) {

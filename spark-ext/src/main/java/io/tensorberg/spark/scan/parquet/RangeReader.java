@@ -28,6 +28,8 @@ final class RangeReader {
   /** Parts that are this near are read as one. */
   private static final long SMALL_GAP = 16 << 10;
 
+  private static final long LOCAL_GAP = 4 << 10;
+
   /** On object storage, wider gaps are bridged too while one call would make more requests. */
   private static final int FEW_REQUESTS = 8;
 
@@ -88,9 +90,11 @@ final class RangeReader {
             .sorted()
             .toArray();
     long bridged =
-        local || gaps.length < FEW_REQUESTS
-            ? SMALL_GAP
-            : Math.max(SMALL_GAP, Math.min(MAX_GAP, gaps[gaps.length - FEW_REQUESTS]));
+        local
+            ? LOCAL_GAP
+            : gaps.length < FEW_REQUESTS
+                ? SMALL_GAP
+                : Math.max(SMALL_GAP, Math.min(MAX_GAP, gaps[gaps.length - FEW_REQUESTS]));
     List<List<Part>> requests = new ArrayList<>();
     for (int first = 0, end = 1; first < parts.size(); end++) {
       if (end == parts.size()
