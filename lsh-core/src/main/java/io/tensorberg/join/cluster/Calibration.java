@@ -24,8 +24,11 @@ record Calibration(float stretch, double discount) {
   /** One more query is sampled for the discount for every so many. */
   private static final int SAMPLED_PER_PILOT = 6;
 
-  /** The discount is meant to take this share of the misses. */
-  private static final double DISCOUNT_MISSES = 0.2;
+  /**
+   * The share of the queries that may lose a neighbour to the discount, over the share that may be
+   * missed. Queries are counted, since a few unusual ones bear most of the losses.
+   */
+  private static final double DISCOUNT_MISSES = 0.5;
 
   /** A sampled query's true neighbours, nearest first, by what a search needs to find each. */
   @SuppressWarnings("ArrayRecordComponent")
@@ -57,8 +60,8 @@ record Calibration(float stretch, double discount) {
     double[] bearable =
         Arrays.stream(pilots)
             .mapToObj(i -> answers[Arrays.binarySearch(rows, i)].discounts)
-            .flatMapToDouble(Arrays::stream)
-            // The misses are a share of the neighbours that can still be lost.
+            .flatMapToDouble(discounts -> Arrays.stream(discounts).min().stream())
+            // Only the queries that can still lose a neighbour count.
             .filter(Double::isFinite)
             .sorted()
             .toArray();
