@@ -39,8 +39,8 @@ class Sample:
         return verify(self.part_of(found), self.pairs, promised)
 
 
-def _kept(lake: Lake, name: str, find: Callable[[], Pairs]) -> Pairs:
-    return find() if lake.suite.quick else kept(f"{name}-sample-{SAMPLE}", find)
+def _kept(lake: Lake, name: str, find: Callable[[], Pairs], sample: int = SAMPLE) -> Pairs:
+    return find() if lake.suite.quick else kept(f"{name}-sample-{sample}", find)
 
 
 def cosine(lake: Lake, rows: Matrix) -> Sample:
@@ -86,15 +86,15 @@ def jaccard(lake: Lake, table: str) -> Sample:
     return Sample(step, _kept(lake, f"pairs-{table}", find))
 
 
-def nearest_recall(lake: Lake, work: Dense, found: Pairs, k: int, promised: float) -> float:
+def nearest_recall(lake: Lake, work: Dense, found: Pairs, k: int, promised: float, sample: int = SAMPLE) -> float:
     """Ties make the ids ambiguous, so a neighbour counts if it is as near as brute force's k-th."""
     if len(np.unique(found)) != len(found) or (np.bincount(found >> 32, minlength=len(work.queries)) != k).any():
         raise AssertionError(f"NEAREST did not give each query {k} different rows")
-    few = Dense(work.name, work.data, work.queries[:SAMPLE], work.threshold)
+    few = Dense(work.name, work.data, work.queries[:sample], work.threshold)
 
-    exact = _kept(lake, f"nearest-{k}-{work.name}", lambda: peers.faiss_nearest(few, k))
+    exact = _kept(lake, f"nearest-{k}-{work.name}", lambda: peers.faiss_nearest(few, k), sample)
     farthest = peers.distances(few, exact).reshape(-1, k).max(axis=1)
-    pairs = np.sort(found[found >> 32 < SAMPLE])
+    pairs = np.sort(found[found >> 32 < sample])
     # The rows have length 1 only to float32's precision.
     shares = (peers.distances(few, pairs).reshape(-1, k) <= farthest[:, None] + 1e-6).mean(axis=1)
     if shares.mean() < promised - 4 * shares.std() / len(shares) ** 0.5:

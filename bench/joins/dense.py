@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
+import answers
+import kernel
 import numpy as np
 import peers
 import workloads
 from lake import Lake, join
 from results import Pairs, encode, recall, verify
 from workloads import Dense
+
+THRESHOLD, SGEMM = "threshold join", "NumPy sgemm"
+SEARCHES = {"EXACT": ("EXACT", 1), "APPROX, 0.95": ("APPROX", 0.95), "APPROX, 0.8": ("APPROX", 0.8)}
 
 
 def chosen(lake: Lake, *makers: Callable[[], Dense]) -> list[Dense]:
@@ -24,19 +29,39 @@ def _faiss(work: Dense, lists: int = 0, probes: int = 0) -> Pairs:
     return peers.faiss_range(peers.faiss_index(work.data, lists, probes), work)
 
 
-def exact(lake: Lake) -> None:
-    for work in chosen(lake, workloads.fashion, workloads.minilm, workloads.lsa, workloads.isotropic):
+def headline(lake: Lake) -> None:
+    real = workloads.fashion, workloads.minilm, kernel.kernel_emb, workloads.lsa, kernel.words
+    for make in [partial(workloads.planted, 1000, 32)] if lake.suite.quick else [*real, workloads.isotropic]:
+        against_sgemm(lake, make())
+
+
+def against_sgemm(lake: Lake, work: Dense) -> None:
+    """A workload in a JVM of its own, whose first query is the threshold join."""
+    tables = lake.load(work)
+    result, candidates = lake.suite.measure(work.name, SGEMM, partial(peers.sgemm, work, peers.MARGIN), warm=1)
+    result.note, truth = peers.kernels(), peers.decided(work, candidates)
+    if not lake.suite.quick:
+        lake.restart()
+    result, found = lake.pairs(work.name, THRESHOLD, join(tables, work.threshold))
+    result.recall, result.note = verify(found, truth, 1), f"< {work.threshold}: {len(truth):,} pairs"
+    for engine, (mode, promise) in SEARCHES.items() if work.name != "isotropic" else ():
+        query = (
+            f"SELECT /*+ RECALL({promise}) */ a.id AS a, b.id AS b FROM {tables[0]} a JOIN {tables[1]} b"
+            f" {mode} NEAREST 10 BY DISTANCE tensor_distance(a.emb, b.emb)"
+        )
+        result, found = lake.pairs(work.name, engine, query, warm=2)
+        result.recall = answers.nearest_recall(lake, work, found, 10, promise, sample=1000)
+
+
+def other_peers(lake: Lake) -> None:
+    for work in chosen(lake, workloads.fashion):
         job, truth = f"{work.name} < {work.threshold}", peers.truth(work)
         result, found = lake.pairs(job, "Tensorberg", join(lake.load(work), work.threshold))
-        result.recall, result.note = verify(found, truth, 1), f"{len(truth):,} pairs"
-        _peer(lake, job, "NumPy sgemm", partial(peers.sgemm, work), truth)
-        if work.name != "isotropic":
-            _peer(lake, job, "Faiss flat", partial(_faiss, work), truth)
-        if work.name == "fashion" or lake.suite.quick:
-            tables = peers.duckdb_tables(work, 100)
-            run = partial(peers.duckdb_join, tables, work.threshold)
-            result, found = lake.suite.measure(job, "DuckDB", run, warm=0)
-            result.share, result.recall = 100 / len(work.queries), recall(found, truth[truth >> 32 < 100])
+        result.recall = verify(found, truth, 1)
+        _peer(lake, job, "Faiss flat", partial(_faiss, work), truth)
+        tables = peers.duckdb_tables(work, 100)
+        result, found = lake.suite.measure(job, "DuckDB", partial(peers.duckdb_join, tables, work.threshold), warm=0)
+        result.share, result.recall = 100 / len(work.queries), recall(found, truth[truth >> 32 < 100])
 
 
 def approximate(lake: Lake) -> None:
@@ -54,26 +79,6 @@ def approximate(lake: Lake) -> None:
                 partial(_faiss, work, lists, probes),
                 truth,
             )
-
-
-def nearest(lake: Lake) -> None:
-    for work in chosen(lake, workloads.fashion, workloads.minilm):
-        job, (queries, data) = f"{work.name}, NEAREST 10", lake.load(work)
-        found = {}
-        for mode, hint in (("EXACT", 1), ("APPROX", 0.95), ("APPROX", 0.5)):
-            found[hint] = lake.pairs(
-                job,
-                f"Tensorberg {mode}" + (f", recall {hint}" if hint < 1 else ""),
-                f"SELECT /*+ RECALL({hint}) */ a.id AS a, b.id AS b FROM {queries} a JOIN {data} b"
-                f" {mode} NEAREST 10 BY DISTANCE tensor_distance(a.emb, b.emb)",
-            )
-        _, theirs = lake.suite.measure(job, "Faiss flat", partial(peers.faiss_nearest, work, 10), warm=2)
-        # Ties make the ids ambiguous, so a neighbour counts if it is as near as brute force's tenth.
-        tenth = peers.distances(work, theirs).reshape(-1, 10).max(axis=1)
-        for promise, (result, pairs) in found.items():
-            result.recall = float((peers.distances(work, pairs) <= tenth[pairs >> 32] * (1 + 1e-9)).mean())
-            if len(np.unique(pairs)) != 10 * len(tenth) or result.recall < promise:
-                raise AssertionError(f"NEAREST at recall {promise} gave {len(pairs)} rows and {result.recall}")
 
 
 def large(lake: Lake) -> None:

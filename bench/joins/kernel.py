@@ -1,5 +1,6 @@
 """The Linux kernel's source as 1.4 million short texts, many of them near-duplicates, and as their embeddings."""
 
+import re
 import tarfile
 from collections.abc import Iterator
 from importlib.metadata import distribution
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
-from workloads import DATA, Matrix, debian, kept
+from workloads import DATA, Dense, Matrix, debian, gcide, kept, split
 
 LINES = 20
 EMBEDDED_CHARACTERS = 1000
@@ -39,8 +40,8 @@ def texts(step: int = 1) -> Path:
     return file
 
 
-def _embed(documents: pa.ChunkedArray) -> Matrix:
-    """The normalised mean of the token vectors that the package wordllama ships."""
+def token_means(documents: pa.ChunkedArray) -> Matrix:
+    """Each text as the mean of its tokens' vectors, which the package wordllama ships."""
     from safetensors.numpy import load_file
     from tokenizers import Tokenizer, pre_tokenizers
 
@@ -56,7 +57,7 @@ def _embed(documents: pa.ChunkedArray) -> Matrix:
         ends = np.cumsum([0, *map(len, tokens)])
         counts = (np.ones(ends[-1], np.float32), np.concatenate(tokens), ends)
         rows[start : start + len(batch)] = sparse.csr_array(counts, (len(batch), len(vectors))) @ vectors
-    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        rows[start : start + len(batch)] /= np.diff(ends)[:, None]
     return rows
 
 
@@ -65,6 +66,22 @@ def embeddings(start: int, end: int) -> Matrix:
 
     def make() -> Matrix:
         documents = pq.read_table(texts())["text"]
-        return _embed(documents.take(np.random.default_rng(0).permutation(len(documents))[start:end]))
+        rows = token_means(documents.take(np.random.default_rng(0).permutation(len(documents))[start:end]))
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows
 
     return kept(f"kernel-emb-{start}-{end}", make)
+
+
+def kernel_emb() -> Dense:
+    return Dense("kernel_emb_197k", embeddings(0, 500_000)[:197_000], embeddings(500_000, 510_000)[:9_000], 0.45)
+
+
+def words() -> Dense:
+    """The dictionary's distinct words in wordllama's first 100 dimensions: a flat spectrum, and varying norms."""
+
+    def embed() -> Matrix:
+        distinct = sorted({word for entry in gcide() for word in re.findall("[a-z]+", entry.lower())})
+        return token_means(pa.chunked_array([distinct]))[:, :100]
+
+    return split("words100", kept("words100", embed), 2.5)

@@ -23,7 +23,7 @@ class Lake:
         self.folder = DATA / ("lake-quick" if suite.quick else "lake")
         # A heap that is still growing pays for fresh pages in every query, as a long-lived one does not.
         steady = f"-Xms{heap} -XX:+AlwaysPreTouch"
-        settings = {
+        self._settings = {
             "spark.driver.memory": heap,
             "spark.driver.extraJavaOptions": _QUICK_START if suite.quick else steady,
             "spark.driver.host": "127.0.0.1",
@@ -32,9 +32,21 @@ class Lake:
             "spark.ui.showConsoleProgress": False,
             "spark.log.level": "ERROR",
         }
-        self.spark = tensorberg.spark_session(self.folder, settings)
-        gateway: Any = SparkContext._gateway
-        self.pid: int = gateway.proc.pid
+        self._start()
+
+    def _start(self) -> None:
+        self.spark = tensorberg.spark_session(self.folder, self._settings)
+        self._gateway: Any = SparkContext._gateway
+        self.pid: int = self._gateway.proc.pid
+
+    def restart(self) -> None:
+        """Ends the JVM, which exits when its input is closed, and starts a new one."""
+        self.spark.stop()
+        self._gateway.shutdown()
+        self._gateway.proc.stdin.close()
+        self._gateway.proc.wait()
+        SparkContext._gateway = SparkContext._jvm = None
+        self._start()
 
     def stage(self, view: str, rows: pa.Table) -> None:
         file = self.folder / f"{view}.parquet"

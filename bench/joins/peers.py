@@ -1,5 +1,9 @@
 """The peers outside Spark, which start from arrays in memory, and the brute force that checks everyone."""
 
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import duckdb
 import faiss
 import numpy as np
@@ -7,24 +11,48 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from results import Pairs, encode
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 from workloads import Dense, Matrix
 
-BATCH = 1000
+#: The queries and the rows of one product, which is then still in the last cache when it is compared.
+BATCH, BLOCK = 1000, 4096
+#: A threshold that is wider by this share loses no pair to float32.
+MARGIN = 0.01
+
+
+def kernels() -> str:
+    """The BLAS that NumPy and Faiss each run on, and the CPU type whose kernels it chose."""
+    found = [library for library in threadpool_info() if library["user_api"] == "blas"]
+    return ", ".join(
+        f"{'Faiss' if 'faiss' in library['filepath'] else 'NumPy'} on {library['internal_api']}"
+        f" {library['version']} for {library.get('architecture')}"
+        for library in found
+        if "faiss" in library["filepath"] or "numpy" in library["filepath"]
+    )
 
 
 def sgemm(work: Dense, margin: float = 0) -> Pairs:
-    """One product and one comparison for each pair: an extra column folds the rows' norms into the product."""
+    """One product and one comparison for each pair: an extra column folds the rows' norms into the product.
+
+    Each core takes batches of its own, since NumPy would otherwise compare on one core only.
+    """
     data = np.hstack([work.data, -0.5 * np.einsum("ij,ij->i", work.data, work.data)[:, None]])
     queries = np.hstack([work.queries, np.ones((len(work.queries), 1), np.float32)])
     cuts = (np.einsum("ij,ij->i", work.queries, work.queries) - (work.threshold * (1 + margin)) ** 2) / 2
-    products = np.empty((BATCH, len(data)), np.float32)
-    found = []
-    for start in range(0, len(queries), BATCH):
-        batch = queries[start : start + BATCH]
-        np.matmul(batch, data.T, out=products[: len(batch)])
-        near = np.flatnonzero(products[: len(batch)] > cuts[start : start + BATCH, None])
-        found.append(encode(start + near // len(data), near % len(data)))
-    return np.concatenate(found)
+
+    cores = len(os.sched_getaffinity(0))
+    size = math.ceil(len(queries) / (cores * math.ceil(len(queries) / (cores * BATCH))))
+
+    def batch(start: int) -> Pairs:
+        rows, cut, found = queries[start : start + size], cuts[start : start + size, None], []
+        for first in range(0, len(data), BLOCK):
+            products = rows @ data[first : first + BLOCK].T
+            left, right = np.divmod(np.flatnonzero(products > cut), products.shape[1])
+            found.append(encode(start + left, first + right))
+        return np.concatenate(found)
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores) as pool:
+        return np.concatenate(list(pool.map(batch, range(0, len(queries), size))))
 
 
 def distances(work: Dense, pairs: Pairs) -> NDArray[np.float64]:
@@ -33,9 +61,12 @@ def distances(work: Dense, pairs: Pairs) -> NDArray[np.float64]:
     return np.concatenate([np.linalg.norm(gap, axis=1) for gap in gaps])
 
 
-def truth(work: Dense) -> Pairs:
-    candidates = sgemm(work, margin=0.01)
+def decided(work: Dense, candidates: Pairs) -> Pairs:
     return candidates[distances(work, candidates) < work.threshold]
+
+
+def truth(work: Dense) -> Pairs:
+    return decided(work, sgemm(work, MARGIN))
 
 
 def faiss_index(data: Matrix, lists: int = 0, probes: int = 0) -> faiss.Index:

@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 from pathlib import Path
 
+from dense import SEARCHES, SGEMM, THRESHOLD
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from results import Result, Suite
@@ -41,6 +42,25 @@ def table(suite: Suite) -> str:
         job = list(group)
         lines += [_line(result, job[0]) for result in job]
     return "\n".join(lines)
+
+
+def against_sgemm(suite: Suite) -> str:
+    """A line for each workload. Each ratio is the faster of sgemm's runs over our warm time."""
+    jobs = {job: {r.engine: r for r in group} for job, group in groupby(suite.results, lambda result: result.job)}
+    header = ["Data", "sgemm", "Threshold", "Threshold join", "Its first run", *SEARCHES]
+    lines = [header, ["---"] * len(header)]
+    for job, results in jobs.items():
+        sgemm, join = min([results[SGEMM].first, *results[SGEMM].seconds]), results[THRESHOLD]
+        first = f"{_number(join.first)} s, {join.first / join.median:.1f}x warm"
+        searches = [_against(results[engine], sgemm) if engine in results else "" for engine in SEARCHES]
+        lines.append([job.replace("_", "-"), f"{_number(sgemm)} s", join.note, _against(join, sgemm), first, *searches])
+    kernels = next(iter(jobs.values()))[SGEMM].note
+    return "\n".join([f"On {suite.machine}, with {kernels}:\n", *(f"| {' | '.join(line)} |" for line in lines)])
+
+
+def _against(result: Result, sgemm: float) -> str:
+    recall = f" at {result.recall:.3f}" if result.engine.startswith("APPROX") else ""
+    return f"{_number(result.median)} s, **{sgemm / result.median:.1f}x**{recall}"
 
 
 def publish(name: str, text: str, docs: Path) -> None:

@@ -25,9 +25,9 @@ from workloads import DATA
 
 BENCH = Path(__file__).parent.parent
 SUITES = {
-    "exact": dense.exact,
+    "dense": dense.headline,
+    "other-peers": dense.other_peers,
     "approximate": dense.approximate,
-    "nearest": dense.nearest,
     "containment": measures.containment,
     "measures": measures.compare,
     "own-plans": shapes.own_plans,
@@ -103,9 +103,10 @@ def main() -> None:
 
     for name in names:
         saved = results.load(folder / f"{name}.json")
-        print(f"\n## {name}\n\n{report.table(saved)}")
+        text = report.against_sgemm(saved) if name == "dense" else report.table(saved)
+        print(f"\n## {name}\n\n{text}")
         if arguments.publish:
-            report.publish(name, report.table(saved), BENCH.parent / "docs")
+            report.publish(name, text, BENCH.parent / "docs")
         pictures = BENCH.parent / "docs" if arguments.publish else folder
         if name == "approximate":
             report.recall_chart(saved.results, pictures / "recall-time.png")
