@@ -14,6 +14,7 @@ final class BandIndex {
   private static final int MIN_WIDTH = 6;
   private static final int MAX_WIDTH = 32;
   private static final int MAX_BANDS = 20;
+  private static final int HEAD = 4;
   private static final int SAMPLED_PAIRS = 2048;
 
   /**
@@ -28,10 +29,19 @@ final class BandIndex {
   private final int width;
   private final int cellBits;
 
-  /** For each band, the probes in the order of their cells, and where each cell starts there. */
-  final int[][] listed;
+  /** The probes in the order of their cells, band after band, and where each cell starts there. */
+  final int[] listed;
 
-  final int[][] starts;
+  private final int[] starts;
+
+  /** The probes in one row's cells: the first few of each cell, and where the others are listed. */
+  static final class Cells {
+    final int[] heads = new int[HEAD * MAX_BANDS];
+    final int[] tailStarts = new int[MAX_BANDS];
+    final int[] tailEnds = new int[MAX_BANDS];
+    int headCount;
+    int tailCount;
+  }
 
   /** The probes that every row has to meet. */
   final int[] unlisted;
@@ -96,26 +106,50 @@ final class BandIndex {
     unlisted =
         IntStream.range(0, chances.length).filter(p -> chances[p] > shape.chance()).toArray();
     cellBits = cellBits(members.length);
-    listed = new int[bands][members.length];
-    starts = new int[bands][(1 << cellBits) + 1];
+    listed = new int[bands * members.length + HEAD];
+    starts = new int[(bands << cellBits) + 1];
     int words = probes.layout.words();
     for (int band = 0; band < bands; band++) {
-      int[] ends = starts[band];
       for (int probe : members) {
-        ends[cell(probes.signs(), probe * words, band)]++;
+        starts[cell(probes.signs(), probe * words, band)]++;
       }
-      for (int cell = 1; cell < ends.length; cell++) {
-        ends[cell] += ends[cell - 1];
-      }
-      // Filling each cell from its end leaves its start behind.
+    }
+    for (int cell = 1; cell < starts.length; cell++) {
+      starts[cell] += starts[cell - 1];
+    }
+    // Filling each cell from its end leaves its start behind.
+    for (int band = 0; band < bands; band++) {
       for (int probe : members) {
-        listed[band][--ends[cell(probes.signs(), probe * words, band)]] = probe;
+        listed[--starts[cell(probes.signs(), probe * words, band)]] = probe;
       }
     }
   }
 
+  /** Finds a row's cells. Their lengths cannot be predicted, so no branch depends on them. */
+  void look(long[] signs, Cells found) {
+    int[] heads = found.heads;
+    int headCount = 0;
+    int tailCount = 0;
+    for (int band = 0; band < bands; band++) {
+      int cell = cell(signs, 0, band);
+      int from = starts[cell];
+      int to = starts[cell + 1];
+      heads[headCount] = listed[from];
+      heads[headCount + 1] = listed[from + 1];
+      heads[headCount + 2] = listed[from + 2];
+      heads[headCount + 3] = listed[from + 3];
+      int spare = from + HEAD - to;
+      headCount += HEAD - (spare & ~(spare >> 31));
+      found.tailStarts[tailCount] = from + HEAD;
+      found.tailEnds[tailCount] = to;
+      tailCount += spare >>> 31;
+    }
+    found.headCount = headCount;
+    found.tailCount = tailCount;
+  }
+
   /** The cell of a band of the signs that start at some word. */
-  int cell(long[] signs, int first, int band) {
+  private int cell(long[] signs, int first, int band) {
     int word = first + band * width / Long.SIZE;
     int shift = band * width % Long.SIZE;
     long bits = signs[word] >>> shift;
@@ -123,6 +157,7 @@ final class BandIndex {
       bits |= signs[word + 1] << (Long.SIZE - shift);
     }
     bits &= (1L << width) - 1;
-    return (int) (width <= cellBits ? bits : SplitMix.mix(bits) >>> (Long.SIZE - cellBits));
+    long own = width <= cellBits ? bits : (bits * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - cellBits);
+    return band << cellBits | (int) own;
   }
 }

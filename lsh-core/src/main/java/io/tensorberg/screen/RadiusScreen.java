@@ -109,6 +109,7 @@ public final class RadiusScreen implements Serializable {
      */
     private final long[] compared = new long[radii.length];
 
+    private final BandIndex.Cells cells = new BandIndex.Cells();
     private long rows;
     private double credit;
     private boolean found;
@@ -131,13 +132,14 @@ public final class RadiusScreen implements Serializable {
       rows++;
       int words = row.signs.length;
       credit += budget - ScreenCosts.scan(index.unlisted.length, words);
-      boolean done = meet(row, place, index.unlisted, 0, index.unlisted.length);
-      for (int band = 0; band < index.bands && !done; band++) {
-        int cell = index.cell(row.signs, 0, band);
-        int from = index.starts[band][cell];
-        int to = index.starts[band][cell + 1];
-        credit -= ScreenCosts.bands(1, to - from, words);
-        done = meet(row, place, index.listed[band], from, to);
+      index.look(row.signs, cells);
+      credit -= ScreenCosts.bands(index.bands, cells.headCount, words);
+      boolean done =
+          meet(row, place, index.unlisted, 0, index.unlisted.length)
+              || meet(row, place, cells.heads, 0, cells.headCount);
+      for (int tail = 0; tail < cells.tailCount && !done; tail++) {
+        credit -= ScreenCosts.bands(0, cells.tailEnds[tail] - cells.tailStarts[tail], words);
+        done = meet(row, place, index.listed, cells.tailStarts[tail], cells.tailEnds[tail]);
       }
       return found;
     }
