@@ -61,7 +61,9 @@ public class KernelBenchmark {
     panels = kernels.pack(rows);
     grid = kernels.grid(new int[] {dim}, Double.POSITIVE_INFINITY);
     queries = new int[Kernels.TILE_ROWS][];
-    Arrays.setAll(queries, q -> random.ints(dim + GridKernel.QUERY_ENTRIES).map(GridKernel::doubled).toArray());
+    Arrays.setAll(
+        queries,
+        q -> random.ints(dim + GridKernel.QUERY_ENTRIES).map(GridKernel::doubled).toArray());
     gridPanels = new short[ROWS / grid.width()][(dim + GridKernel.ROW_ENTRIES) * grid.width()];
     for (short[] panel : gridPanels) {
       for (int at = 0; at < panel.length; at++) {
