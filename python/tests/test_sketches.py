@@ -40,7 +40,7 @@ def test_append_stores_the_pinned_sketches(catalog, case):
     [
         "dim=256, metric=cosine, sketch_bits=2",
         "dim=1100, sketch_bits=4",
-        "dim=8200, sketch_bits=1",
+        "dim=8200, bucket_width=0.5, sketch_bits=1",
         "dim=300, metric=jaccard, sketch_bits=2",
     ],
 )

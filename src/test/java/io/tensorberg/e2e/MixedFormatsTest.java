@@ -93,9 +93,7 @@ class MixedFormatsTest {
     for (int length = 0; length < 110; length++) {
       chain =
           new Union(
-              Scala.seqOf(chain, sql("SELECT 1L AS id, NULL AS emb").queryExecution().logical()),
-              true,
-              false);
+              Scala.seqOf(chain, one.select("emb", "id").queryExecution().logical()), true, false);
     }
     assertThat(Classic.ofRows(spark(), chain).columns()).containsExactly("id", "emb");
   }
