@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockPairs {
   private static final long MIN_SMALL_BLOCK = 32 << 20;
-  private static final int STREAMED_PER_HELD = 8;
+  private static final int STREAMED_PER_HELD = 24;
 
   private final JoinWork work;
   private final Iterator<? extends RowGroups> remaining;
