@@ -52,9 +52,12 @@ public final class Probes implements Serializable {
   }
 
   private void add(Tensor vector, Sketcher sketcher) {
-    append(sketcher.sketch(vector), 0);
     if (sketcher instanceof VectorSketcher vectors) {
-      directions.add(new Direction(vectors.rotate(vector)));
+      VectorSketcher.Rotated rotated = vectors.rotate(vector);
+      append(vectors.sketch(rotated), 0);
+      directions.add(new Direction(rotated));
+    } else {
+      append(sketcher.sketch(vector), 0);
     }
   }
 

@@ -63,10 +63,6 @@ public final class RadiusScreen implements Serializable {
     return new RadiusScreen(probes, metric, radii, miss, false);
   }
 
-  public Probes probes() {
-    return probes;
-  }
-
   private synchronized Tables tables() {
     if (tables == null) {
       double bandsMiss = banded ? miss * BANDS_SHARE : 0;

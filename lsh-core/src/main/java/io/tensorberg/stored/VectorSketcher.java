@@ -42,7 +42,10 @@ public final class VectorSketcher implements Sketcher {
 
   @Override
   public byte[] sketch(Tensor row) {
-    Rotated rotated = rotate(row);
+    return sketch(rotate(row));
+  }
+
+  public byte[] sketch(Rotated rotated) {
     double[] values = rotated.values();
     int half = 1 << (layout.bits() - 1);
     // A level is one standard deviation wide, or a third of one if there are sixteen.

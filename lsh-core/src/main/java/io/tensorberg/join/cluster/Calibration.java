@@ -51,11 +51,8 @@ record Calibration(float stretch, double discount) {
         Arrays.stream(Positions.sample(queries, 1 + sampled / SAMPLED_PER_PILOT, 17))
             .filter(i -> !judging.contains(i))
             .toArray();
-    int[] rows =
-        IntStream.concat(Arrays.stream(pilots), Arrays.stream(judges))
-            .distinct()
-            .sorted()
-            .toArray();
+    int[] rows = IntStream.concat(Arrays.stream(pilots), Arrays.stream(judges)).sorted().toArray();
+
     Answer[] answers = answer(space, scan, estimator, rows);
     double[] bearable =
         Arrays.stream(pilots)

@@ -111,7 +111,11 @@ final class Postings {
 
   /** False for most terms that have no posting. */
   boolean mayHave(int term) {
-    return (~filter[TermOrder.group(term, filter.length)] & filterBits(term)) == 0;
+    return missingBits(term) == 0;
+  }
+
+  private long missingBits(int term) {
+    return ~filter[TermOrder.group(term, filter.length)] & filterBits(term);
   }
 
   /**
@@ -121,7 +125,7 @@ final class Postings {
     int count = 0;
     for (int e = 0; e < terms.length; e++) {
       // A branch here would be mispredicted at each term that passes.
-      long missing = ~filter[TermOrder.group(terms[e], filter.length)] & filterBits(terms[e]);
+      long missing = missingBits(terms[e]);
       places[count] = e;
       count += (int) (((missing - 1) & ~missing) >>> 63);
     }
