@@ -43,7 +43,7 @@ public class KernelBenchmark {
   private GridKernel grid;
   private int[][] queries;
   private short[][] gridPanels;
-  private final int[] found = new int[Kernels.TILE_ROWS * ROWS];
+  private final int[] found = new int[GridKernel.MAX_QUERIES * ROWS];
 
   @Setup
   public void makeRows() {
@@ -59,8 +59,8 @@ public class KernelBenchmark {
       }
     }
     panels = kernels.pack(rows);
-    grid = kernels.grid(new int[] {dim}, Double.POSITIVE_INFINITY);
-    queries = new int[Kernels.TILE_ROWS][];
+    grid = kernels.grid(new int[] {dim});
+    queries = new int[GridKernel.MAX_QUERIES][];
     Arrays.setAll(
         queries,
         q -> random.ints(dim + GridKernel.QUERY_ENTRIES).map(GridKernel::doubled).toArray());
@@ -86,8 +86,8 @@ public class KernelBenchmark {
   @Benchmark
   public int onGrid() {
     int count = 0;
-    for (int first = 0; first < ROWS; first += Kernels.TILE_ROWS) {
-      count += grid.sift(queries, gridPanels, 0, gridPanels.length, found);
+    for (int first = 0; first < ROWS; first += queries.length) {
+      count += grid.sift(queries, queries.length, gridPanels, 0, gridPanels.length, found);
     }
     return count;
   }

@@ -8,8 +8,7 @@ public final class DenseCosts {
   private static final double MULTIPLY_ADD = 0.5 / Kernels.get().panelWidth();
 
   /** The same in 16 bits, where a tile is wider, but multiplying and adding are two operations. */
-  private static final double GRID_MULTIPLY_ADD =
-      0.6 / Kernels.get().grid(new int[] {1}, 1).width();
+  private static final double GRID_MULTIPLY_ADD = 0.6 / Kernels.get().grid(new int[] {1}).width();
 
   /** Comparing a product with its cut costs as much as this many more dimensions. */
   private static final int SELECT_DIMENSIONS = 8;

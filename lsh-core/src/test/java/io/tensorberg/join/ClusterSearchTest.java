@@ -10,7 +10,9 @@ import io.tensorberg.join.collect.TopKCollector;
 import io.tensorberg.join.dense.DenseSpace;
 import io.tensorberg.join.dense.DenseTrial;
 import io.tensorberg.join.dense.DenseVerifier;
+import io.tensorberg.join.dense.Described;
 import io.tensorberg.join.dense.GridSieve;
+import io.tensorberg.join.dense.PackedRun;
 import io.tensorberg.join.dense.Shortlist;
 import io.tensorberg.join.dense.Sieve;
 import io.tensorberg.join.dense.SieveChoice;
@@ -146,6 +148,36 @@ class ClusterSearchTest {
             queries, data, Metric.EUCLIDEAN, 10, 1, 1 - promise, ClusterSearchTest::onFewAxes);
     assertThat(recall(found, exactly(queries, data, Metric.EUCLIDEAN, 10), queries.size()))
         .isStrictlyBetween(1 - (1 - promise) / 2, 1.0);
+  }
+
+  /** Each row is at the very radius, where the rounding of a coarse grid decides. */
+  @ParameterizedTest
+  @CsvSource({"0.002", "0.04"})
+  void aRowIsFoundUnderTheDiscountThatItBears(float scale) {
+    Block queries = cloud(2000, 32, 1);
+    Block data = cloud(2000, 32, 2);
+    BlockPair pair =
+        new BlockPair(queries, data, false, Metric.EUCLIDEAN, new TopKCollector<>(2000, 1));
+    ProjectionBound bound =
+        onFewAxes(new DenseSpace(pair, DenseSpace.fitEmbedding(pair), pair)).bound();
+    Sieve sieve = new GridSieve(bound, scale, 3000);
+    Described left = new Described(queries.rows, bound, pair.collector());
+    int[] all = IntStream.range(0, 2000).toArray();
+    float[][] asked = left.take(all, sieve);
+    float[][] rows = new Described(data.rows, bound, pair.collector()).take(all, sieve);
+    int discounted = 0;
+    for (int i : all) {
+      double radius = pair.distance(i, i);
+      double discount =
+          Math.min(1, sieve.bearableDiscount(asked[i], left.norms[i], radius, rows[i]));
+      discounted += discount > 0 ? 1 : 0;
+      Sieve.Queries one =
+          sieve.queries(new float[][] {asked[i]}, new float[] {left.norms[i]}, discount);
+      one.setRadius(0, radius);
+      PackedRun run = sieve.pack(new int[1], new float[][] {rows[i]});
+      assertThat(one.sift(new int[1], 1, run, 0, 1, new int[sieve.width()])).isPositive();
+    }
+    assertThat(discounted).isGreaterThan(1000);
   }
 
   @Test

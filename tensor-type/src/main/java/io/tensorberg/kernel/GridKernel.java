@@ -19,8 +19,11 @@ public abstract sealed class GridKernel permits ScalarGridKernel, SimdGridKernel
 
   public static final int QUERY_ENTRIES = 4;
 
+  /** The most queries that {@link #sift} takes at a time. */
+  public static final int MAX_QUERIES = 64;
+
   /** Applying a stage's test costs as much as this many more values. */
-  static final int TEST_VALUES = 10;
+  static final int TEST_VALUES = 16;
 
   /** The length of each stage's prefix, in ascending order. The last is n. */
   final int[] ends;
@@ -40,15 +43,15 @@ public abstract sealed class GridKernel permits ScalarGridKernel, SimdGridKernel
   public abstract int width();
 
   /**
-   * Tests {@link Kernels#TILE_ROWS} queries with the rows of some panels. It finds all the pairs
-   * that pass every stage, and some others that would cost more to rule out than they do later.
+   * Tests the first {@code count} queries with the rows of some panels. It finds all the pairs that
+   * pass every stage. It may skip any test but the last, and so find some others.
    *
-   * @param found receives each pair as row * TILE_ROWS + query, in no order. The rows count from
+   * @param found receives each pair as row * MAX_QUERIES + query, in no order. The rows count from
    *     panel 0
    * @return how many there are
    */
   public abstract int sift(
-      int[][] queries, short[][] panels, int firstPanel, int endPanel, int[] found);
+      int[][] queries, int count, short[][] panels, int firstPanel, int endPanel, int[] found);
 
   /** The multiplications so far, with the tests counted as their equivalent. */
   public final long work() {

@@ -53,13 +53,13 @@ public final class KernelWarmUp {
     private final float[][] rows;
     private final float[][] panels;
     private final float[][] products;
-    private final int[][] queries = new int[Kernels.TILE_ROWS][];
+    private final int[][] queries = new int[Kernels.TILE_ROWS + 1][];
     private final short[][] gridPanels;
     private final int[] found;
 
     Exercise(Kernels kernels, int length) {
       this.kernels = kernels;
-      grid = kernels.grid(new int[] {length / 4, length / 2, length}, Double.POSITIVE_INFINITY);
+      grid = kernels.grid(new int[] {length / 4, length / 2, length});
       SplittableRandom random = new SplittableRandom(length);
       rows = new float[Kernels.TILE_ROWS][length];
       for (float[] row : rows) {
@@ -75,7 +75,7 @@ public final class KernelWarmUp {
       for (int at = 0; at < gridPanels[0].length; at++) {
         gridPanels[0][at] = (short) random.nextInt();
       }
-      found = new int[Kernels.TILE_ROWS * grid.width()];
+      found = new int[queries.length * grid.width()];
     }
 
     void onRows() {
@@ -90,7 +90,7 @@ public final class KernelWarmUp {
       kernels.select(products[0], products[0].length, products[0][0], found);
     }
 
-    /** The tile stops at each stage in turn, and then passes them all. */
+    /** The queries stop at each stage in turn, and then pass them all. */
     void onGrid(int round) {
       for (int[] query : queries) {
         for (int stage = 0; stage < 3; stage++) {
@@ -98,7 +98,7 @@ public final class KernelWarmUp {
           query[rows[0].length + GridKernel.QUERY_ENTRIES * stage + 3] = GridKernel.doubled(limit);
         }
       }
-      grid.sift(queries, gridPanels, 0, 1, found);
+      grid.sift(queries, queries.length, gridPanels, 0, 1, found);
     }
   }
 }

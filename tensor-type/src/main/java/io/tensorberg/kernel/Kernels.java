@@ -23,12 +23,8 @@ public interface Kernels {
     return new ScalarKernels();
   }
 
-  /**
-   * A 16-bit kernel whose stages end after some numbers of values, in ascending order.
-   *
-   * @param pairWork what each pair that it finds will cost, as a number of its multiplications
-   */
-  GridKernel grid(int[] ends, double pairWork);
+  /** A 16-bit kernel whose stages end after some numbers of values, in ascending order. */
+  GridKernel grid(int[] ends);
 
   /** The rows in one panel. A panel is dimension-major: row r's value k is at k * width + r. */
   int panelWidth();

@@ -14,16 +14,17 @@ final class ScalarGridKernel extends GridKernel {
   }
 
   @Override
-  public int sift(int[][] queries, short[][] panels, int firstPanel, int endPanel, int[] found) {
-    int count = 0;
+  public int sift(
+      int[][] queries, int count, short[][] panels, int firstPanel, int endPanel, int[] found) {
+    int hits = 0;
     for (int row = firstPanel * WIDTH; row < endPanel * WIDTH; row++) {
-      for (int q = 0; q < Kernels.TILE_ROWS; q++) {
+      for (int q = 0; q < count; q++) {
         if (passes(queries[q], panels[row / WIDTH], row % WIDTH)) {
-          found[count++] = row * Kernels.TILE_ROWS + q;
+          found[hits++] = row * MAX_QUERIES + q;
         }
       }
     }
-    return count;
+    return hits;
   }
 
   private boolean passes(int[] query, short[] panel, int slot) {

@@ -5,7 +5,7 @@ final class ScalarKernels implements Kernels {
   private static final int WIDTH = 4;
 
   @Override
-  public GridKernel grid(int[] ends, double pairWork) {
+  public GridKernel grid(int[] ends) {
     return new ScalarGridKernel(ends);
   }
 

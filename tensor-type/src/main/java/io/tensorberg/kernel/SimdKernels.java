@@ -20,8 +20,8 @@ final class SimdKernels implements Kernels {
   }
 
   @Override
-  public GridKernel grid(int[] ends, double pairWork) {
-    return new SimdGridKernel(ends, pairWork);
+  public GridKernel grid(int[] ends) {
+    return new SimdGridKernel(ends);
   }
 
   @Override

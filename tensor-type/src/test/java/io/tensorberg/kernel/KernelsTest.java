@@ -109,13 +109,13 @@ class KernelsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 1e9", "2, 1e9", "6, 1e9", "6, 1000"})
-  void theGridFindsThePairsThatPassEveryStage(int stages, double pairWork) {
+  @CsvSource({"1, 4", "2, 1", "6, 7", "9, 13", "9, 32"})
+  void theGridFindsThePairsThatPassEveryStage(int stages, int count) {
     Random random = new Random(stages);
     int[] ends = IntStream.rangeClosed(1, stages).map(stage -> stage * stage).toArray();
     int length = ends[stages - 1];
     for (Kernels kernels : BOTH) {
-      GridKernel grid = kernels.grid(ends, pairWork);
+      GridKernel grid = kernels.grid(ends);
       int width = grid.width();
       short[][] panels = new short[9][(length + GridKernel.ROW_ENTRIES * stages) * width];
       for (short[] panel : panels) {
@@ -123,7 +123,7 @@ class KernelsTest {
           panel[at] = (short) random.nextInt();
         }
       }
-      int[][] queries = new int[Kernels.TILE_ROWS][];
+      int[][] queries = new int[GridKernel.MAX_QUERIES][];
       IntBinaryOperator sum =
           (pair, stage) -> {
             int row = pair / queries.length;
@@ -146,7 +146,7 @@ class KernelsTest {
         int entries = length + GridKernel.QUERY_ENTRIES * stages;
         Arrays.setAll(queries, q -> random.ints(entries).map(GridKernel::doubled).toArray());
         // One pair is exactly at its limits. In every other round, little else passes.
-        int chosen = first + random.nextInt(found.length);
+        int chosen = first + random.nextInt(7 * width) * queries.length + random.nextInt(count);
         for (int stage = 0; stage < stages; stage++) {
           for (int q = 0; q < queries.length && round % 2 == 0; q++) {
             queries[q][limitAt.applyAsInt(stage)] = GridKernel.doubled(Short.MIN_VALUE + 300);
@@ -154,13 +154,14 @@ class KernelsTest {
           queries[chosen % queries.length][limitAt.applyAsInt(stage)] =
               GridKernel.doubled(sum.applyAsInt(chosen, stage));
         }
-        int[] pairs = Arrays.copyOf(found, grid.sift(queries, panels, 1, 8, found));
+        int[] pairs = Arrays.copyOf(found, grid.sift(queries, count, panels, 1, 8, found));
         assertThat(Arrays.stream(pairs))
             .doesNotHaveDuplicates()
             .allMatch(pair -> pair >= first && pair < 8 * first)
-            .allMatch(pair -> pairWork < 1e9 || passes.test(pair, stages - 1))
+            .allMatch(pair -> pair % queries.length < count && passes.test(pair, stages - 1))
             .containsAll(
                 IntStream.range(first, 8 * first)
+                    .filter(pair -> pair % queries.length < count)
                     .filter(
                         pair ->
                             IntStream.range(0, stages).allMatch(stage -> passes.test(pair, stage)))

@@ -83,21 +83,25 @@ public record FloatSieve(ProjectionBound bound) implements Sieve {
     }
 
     @Override
-    public int sift(int[] tile, PackedRun run, int firstPanel, int endPanel, int[] found) {
+    public int sift(
+        int[] group, int count, PackedRun run, int firstPanel, int endPanel, int[] found) {
       int width = KERNELS.panelWidth();
-      for (int r = 0; r < tile.length; r++) {
-        tileVectors[r] = vectors[tile[r]];
-      }
-      KERNELS.multiply(tileVectors, 0, ((Run) run).panels, firstPanel, endPanel, products);
-      int count = 0;
-      for (int r = 0; r < tile.length; r++) {
-        int hits =
-            KERNELS.select(products[r], (endPanel - firstPanel) * width, cuts[tile[r]], selected);
-        for (int hit = 0; hit < hits; hit++) {
-          found[count++] = (firstPanel * width + selected[hit]) * Kernels.TILE_ROWS + r;
+      int hits = 0;
+      for (int place = 0; place < count; place++) {
+        int r = place % tileVectors.length;
+        if (r == 0) {
+          for (int t = 0; t < tileVectors.length; t++) {
+            tileVectors[t] = vectors[group[Math.min(place + t, count - 1)]];
+          }
+          KERNELS.multiply(tileVectors, 0, ((Run) run).panels, firstPanel, endPanel, products);
+        }
+        int length = (endPanel - firstPanel) * width;
+        int passing = KERNELS.select(products[r], length, cuts[group[place]], selected);
+        for (int at = 0; at < passing; at++) {
+          found[hits++] = (firstPanel * width + selected[at]) * GROUP + place;
         }
       }
-      return count;
+      return hits;
     }
   }
 }

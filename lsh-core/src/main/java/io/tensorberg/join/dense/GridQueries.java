@@ -1,7 +1,6 @@
 package io.tensorberg.join.dense;
 
 import io.tensorberg.kernel.GridKernel;
-import io.tensorberg.kernel.Kernels;
 
 /**
  * The queries of a {@link GridSieve}, which test that a row's grid point B is within L of their
@@ -34,7 +33,7 @@ final class GridQueries implements Sieve.Queries {
   /** By query and stage, what the discount leaves of the reach. */
   private final float[][] kept;
 
-  private final int[][] tileQueries = new int[Kernels.TILE_ROWS][];
+  private final int[][] sifted = new int[Sieve.GROUP][];
   private int knownGrowths;
 
   GridQueries(GridSieve sieve, float[][] vectors, float[] norms, double discount) {
@@ -97,7 +96,10 @@ final class GridQueries implements Sieve.Queries {
     double perStep = 1.0 / steps[q];
     for (int stage = 0; stage < sieve.ends.length; stage++) {
       double reach =
-          reaches[q] * (discount > 0 ? kept[q][stage] : 1) + 2 * sieve.errors[stage] + moves[q];
+          moves[q]
+              + (discount > 0
+                  ? sieve.likelyRounded(reaches[q] * kept[q][stage], stage)
+                  : reaches[q] + 2 * sieve.errors[stage]);
       int limit = Math.min(0xFFFF, (int) ((reach * reach / 2 + UNIT) * perStep + 1));
       queries[q][sieve.axes + GridKernel.QUERY_ENTRIES * stage + 3] =
           GridKernel.doubled(limit + Short.MIN_VALUE);
@@ -105,17 +107,18 @@ final class GridQueries implements Sieve.Queries {
   }
 
   @Override
-  public int sift(int[] tile, PackedRun run, int firstPanel, int endPanel, int[] found) {
+  public int sift(
+      int[] group, int count, PackedRun run, int firstPanel, int endPanel, int[] found) {
     if (knownGrowths != sieve.growths) {
       knownGrowths = sieve.growths;
       for (int q = 0; q < queries.length; q++) {
         setLimits(q);
       }
     }
-    for (int r = 0; r < tile.length; r++) {
-      tileQueries[r] = queries[tile[r]];
+    for (int r = 0; r < count; r++) {
+      sifted[r] = queries[group[r]];
     }
     return sieve.kernel.sift(
-        tileQueries, ((GridSieve.Run) run).panels, firstPanel, endPanel, found);
+        sifted, count, ((GridSieve.Run) run).panels, firstPanel, endPanel, found);
   }
 }

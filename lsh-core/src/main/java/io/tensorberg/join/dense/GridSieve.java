@@ -1,6 +1,5 @@
 package io.tensorberg.join.dense;
 
-import io.tensorberg.cost.DenseCosts;
 import io.tensorberg.kernel.GridKernel;
 import io.tensorberg.kernel.Kernels;
 import io.tensorberg.sketch.ProjectionBound;
@@ -39,6 +38,9 @@ public final class GridSieve implements Sieve {
   /** Adding this to a small float rounds it to a whole number, which is then in the low bits. */
   private static final float ROUNDER = 0x1.8p23f;
 
+  /** Three standard deviations of what rounding two points adds to their distance, 1 / sqrt(6). */
+  private static final double ROUNDING_NOISE = 1.25;
+
   private final ProjectionBound bound;
   final float scale;
   final double typicalNorm;
@@ -64,7 +66,7 @@ public final class GridSieve implements Sieve {
     IntStream early =
         IntStream.iterate(8, end -> end + step(end) / 2 < axes, end -> end + step(end));
     ends = IntStream.concat(early, IntStream.of(axes)).toArray();
-    kernel = KERNELS.grid(ends, DenseCosts.verify(bound.dim()) / DenseCosts.onGrid(1));
+    kernel = KERNELS.grid(ends);
     errors = new double[ends.length];
     rests = new double[ends.length];
   }
@@ -161,12 +163,24 @@ public final class GridSieve implements Sieve {
         squared += Math.pow(query[k] - row[k], 2);
       }
       int rest = axes + GridKernel.ROW_ENTRIES * stage;
-      double apart = Math.sqrt(squared + Math.pow(query[rest] - row[rest], 2)) - 2 * errors[stage];
-      if (apart > 0 && shares[stage] > 0) {
-        bearable = Math.min(bearable, Math.max(0, 1 - Math.pow(apart / reach, 2)) / shares[stage]);
+      double rounded = Math.sqrt(squared + Math.pow(query[rest] - row[rest], 2));
+      // The least squared reach for which likelyRounded gives this distance.
+      double needed =
+          Math.pow(Math.max(0, rounded - ROUNDING_NOISE), 2) - 2 * errors[stage] * errors[stage];
+      if (needed > 0) {
+        double spare = 1 - needed / (reach * reach);
+        bearable = Math.min(bearable, spare > 0 ? spare / shares[stage] : 0);
       }
     }
     return bearable;
+  }
+
+  /**
+   * How far apart two grid points are likely to be at most, if they were some distance apart before
+   * rounding. In many dimensions, their two errors are about orthogonal to that and to each other.
+   */
+  double likelyRounded(double distance, int stage) {
+    return Math.sqrt(distance * distance + 2 * errors[stage] * errors[stage]) + ROUNDING_NOISE;
   }
 
   /** L without the rounding to the grid. */

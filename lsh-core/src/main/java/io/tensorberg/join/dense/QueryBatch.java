@@ -3,7 +3,6 @@ package io.tensorberg.join.dense;
 import io.tensorberg.join.block.Positions;
 import io.tensorberg.join.block.Verifier;
 import io.tensorberg.join.collect.PairCollector;
-import io.tensorberg.kernel.Kernels;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.Arrays;
 
@@ -12,7 +11,7 @@ import java.util.Arrays;
  * those that pass are verified. A query is named by its place in the batch.
  */
 public final class QueryBatch {
-  private static final int TILE = Kernels.TILE_ROWS;
+  private static final int GROUP = Sieve.GROUP;
 
   private final Sieve sieve;
   private final Sieve.Queries queries;
@@ -32,9 +31,9 @@ public final class QueryBatch {
    */
   private final int[] strides;
 
-  private final int[] tile = new int[TILE];
-  private final int[] tileHits = new int[TILE];
-  private final int[] found = new int[TILE * PackedRun.MAX_ROWS];
+  private final int[] group = new int[GROUP];
+  private final int[] groupHits = new int[GROUP];
+  private final int[] found;
   private int busiestRow = -1;
   private int busiestHits;
 
@@ -58,6 +57,7 @@ public final class QueryBatch {
     counter = space.pair().collector();
     radii = new double[rows.length];
     keyReaches = new double[rows.length];
+    found = new int[Math.min(GROUP, rows.length) * PackedRun.MAX_ROWS];
     strides = new int[rows.length];
     Arrays.fill(strides, space.pair().isSearch() ? 1 : PackedRun.MAX_ROWS);
     for (int q = 0; q < rows.length; q++) {
@@ -77,8 +77,8 @@ public final class QueryBatch {
   }
 
   /**
-   * The queries, ordered by how far they look beside the distance of a typical row. A tile is as
-   * slow as its hardest query, so it should hold neighbours in this order.
+   * The queries, ordered by how far they look beside the distance of a typical row. Queries that
+   * are neighbours in this order need about as many axes, and are best sifted together.
    */
   public int[] byDifficulty() {
     float typical = norms[Positions.ascending(norms)[norms.length / 2]];
@@ -121,16 +121,16 @@ public final class QueryBatch {
     int firstPanel = firstSlot / width;
     int endPanel = (run.rows.length + width - 1) / width;
     counter.countVisited((long) chosen.size() * (run.rows.length - firstPanel * width));
-    for (int first = 0; first < chosen.size(); first += TILE) {
-      int count = Math.min(TILE, chosen.size() - first);
+    for (int first = 0; first < chosen.size(); first += GROUP) {
+      int count = Math.min(GROUP, chosen.size() - first);
       int stride = PackedRun.MAX_ROWS;
-      for (int r = 0; r < TILE; r++) {
-        tile[r] = chosen.getInt(first + Math.min(r, count - 1));
-        stride = Math.min(stride, strides[tile[r]]);
+      for (int r = 0; r < count; r++) {
+        group[r] = chosen.getInt(first + r);
+        stride = Math.min(stride, strides[group[r]]);
       }
       for (int from = firstPanel; from < endPanel; ) {
         int to = Math.min(endPanel, from + stride);
-        int hits = queries.sift(tile, run, from, to, found);
+        int hits = queries.sift(group, count, run, from, to, found);
         if (hits > 0) {
           verifyHits(hits, count, run.rows, diagonal);
         }
@@ -138,35 +138,34 @@ public final class QueryBatch {
         from = to;
       }
       for (int r = 0; r < count; r++) {
-        strides[tile[r]] = Math.min(PackedRun.MAX_ROWS, strides[tile[r]] + endPanel - firstPanel);
+        strides[group[r]] = Math.min(PackedRun.MAX_ROWS, strides[group[r]] + endPanel - firstPanel);
       }
     }
   }
 
-  /** Only the first {@code count} queries of the tile are real. */
   private void verifyHits(int hits, int count, int[] others, boolean diagonal) {
     for (int hit = 0; hit < hits; hit++) {
-      int r = found[hit] % TILE;
-      int slot = found[hit] / TILE;
-      int i = rows[tile[r]];
-      if (r < count && slot < others.length) {
-        tileHits[r]++;
+      int r = found[hit] % GROUP;
+      int slot = found[hit] / GROUP;
+      int i = rows[group[r]];
+      if (slot < others.length) {
+        groupHits[r]++;
         if (!(diagonal && others[slot] < i)) {
           verifier.verify(i, others[slot]);
         }
       }
     }
     for (int r = 0; r < count; r++) {
-      int q = tile[r];
-      if (tileHits[r] > busiestHits) {
-        busiestHits = tileHits[r];
+      int q = group[r];
+      if (groupHits[r] > busiestHits) {
+        busiestHits = groupHits[r];
         busiestRow = rows[q];
       }
-      double radius = tileHits[r] > 0 ? verifier.radius(rows[q]) : radii[q];
+      double radius = groupHits[r] > 0 ? verifier.radius(rows[q]) : radii[q];
       if (radius != radii[q]) {
         setRadius(q, radius);
       }
-      tileHits[r] = 0;
+      groupHits[r] = 0;
     }
   }
 

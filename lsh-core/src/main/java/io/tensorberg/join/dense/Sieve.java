@@ -1,10 +1,13 @@
 package io.tensorberg.join.dense;
 
-import io.tensorberg.kernel.Kernels;
+import io.tensorberg.kernel.GridKernel;
 import io.tensorberg.sketch.ProjectionBound;
 
 /** Applies a {@link ProjectionBound} to many pairs at once, in some kind of arithmetic. */
 public sealed interface Sieve permits FloatSieve, GridSieve {
+  /** The most queries that are sifted together. */
+  int GROUP = GridKernel.MAX_QUERIES;
+
   ProjectionBound bound();
 
   /** The rows in one panel of a run. */
@@ -38,13 +41,14 @@ public sealed interface Sieve permits FloatSieve, GridSieve {
     void setRadius(int q, double radius);
 
     /**
-     * Finds the pairs that the bound does not rule out, of {@link Kernels#TILE_ROWS} queries with
-     * some panels of a run that this sieve packed. The padding after its last row may pass too.
+     * Finds the pairs that the bound does not rule out, of a group's first {@code count} queries
+     * with some panels of a run that this sieve packed. The padding after its last row may pass
+     * too.
      *
-     * @param found receives each pair as its slot in the run * TILE_ROWS + its place in the tile
+     * @param found receives each pair as its slot in the run * GROUP + its place in the group
      * @return how many there are
      */
-    int sift(int[] tile, PackedRun run, int firstPanel, int endPanel, int[] found);
+    int sift(int[] group, int count, PackedRun run, int firstPanel, int endPanel, int[] found);
   }
 
   /** How many rows make a run of about some bytes, in whole panels. */

@@ -1,7 +1,6 @@
 package io.tensorberg.join.dense;
 
 import io.tensorberg.join.block.Positions;
-import io.tensorberg.kernel.Kernels;
 import io.tensorberg.sketch.ProjectionBound;
 import io.tensorberg.sketch.ProjectionBound.Description;
 import java.util.Arrays;
@@ -54,20 +53,17 @@ final class SieveSample {
     for (int q = 0; q < norms.length; q++) {
       queries.setRadius(q, radii[q]);
     }
-    int[] tile = new int[Kernels.TILE_ROWS];
-    int[] found = new int[tile.length * PackedRun.MAX_ROWS];
+    int[] found = new int[Math.min(Sieve.GROUP, left.length) * PackedRun.MAX_ROWS];
     long count = 0;
     for (int from = 0; from < right.length; from += PackedRun.MAX_ROWS) {
       int size = Math.min(PackedRun.MAX_ROWS, right.length - from);
       PackedRun run = sieve.pack(new int[size], encoded(right, from, from + size, sieve));
-      for (int first = 0; first < left.length; first += tile.length) {
-        int real = Math.min(tile.length, left.length - first);
-        for (int r = 0; r < tile.length; r++) {
-          tile[r] = first + Math.min(r, real - 1);
-        }
-        int hits = queries.sift(tile, run, 0, (size + sieve.width() - 1) / sieve.width(), found);
+      int panels = (size + sieve.width() - 1) / sieve.width();
+      for (int first = 0; first < left.length; first += Sieve.GROUP) {
+        int[] group = IntStream.range(first, Math.min(left.length, first + Sieve.GROUP)).toArray();
+        int hits = queries.sift(group, group.length, run, 0, panels, found);
         for (int hit = 0; hit < hits; hit++) {
-          count += found[hit] % Kernels.TILE_ROWS < real && found[hit] < size * tile.length ? 1 : 0;
+          count += found[hit] < size * Sieve.GROUP ? 1 : 0;
         }
       }
     }
