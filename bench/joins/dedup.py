@@ -45,8 +45,9 @@ def text_groups(lake: Lake, file: Path) -> Groups:
 
 def _measure(lake: Lake, job: str, engine: str, run: Callable[[], Groups]) -> tuple[Result, Groups]:
     before = lake.shuffled()
-    result, groups = lake.suite.measure(job, engine, run, warm=0, process=lake.pid)
-    result.shuffle_bytes, result.note = lake.shuffled() - before, f"{_dropped(groups).sum():,} duplicates"
+    result, groups = lake.suite.measure(job, engine, run, warm=1, process=lake.pid)
+    result.shuffle_bytes = (lake.shuffled() - before) // (1 + len(result.seconds))
+    result.note = f"{_dropped(groups).sum():,} duplicates"
     return result, groups
 
 
@@ -85,11 +86,11 @@ def score(result: Result, groups: Groups, exact: Groups) -> None:
 
 def _peer(lake: Lake, name: str, run: Callable[[], Groups], exact: Groups) -> None:
     if lake.suite.runs_peer(name):
-        score(*lake.suite.measure(FROM_TEXT, name, run, warm=0), exact)
+        score(*lake.suite.measure(FROM_TEXT, name, run, warm=1), exact)
 
 
 def compare(lake: Lake) -> None:
-    """Each line runs once. Ours run after a warm-up on a tenth of the rows."""
+    """Each line runs twice. Ours run after a warm-up on a tenth of the rows."""
     with lake.settings({"join.plan": "routed"}):
         result, exact = _stored(lake, "Tensorberg, routed")
         result.recall = _verify(exact, answers.jaccard(lake, corpora.text_table(lake)))

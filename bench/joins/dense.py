@@ -49,7 +49,7 @@ def against_sgemm(lake: Lake, work: Dense) -> None:
             f"SELECT /*+ RECALL({promise}) */ a.id AS a, b.id AS b FROM {tables[0]} a JOIN {tables[1]} b"
             f" {mode} NEAREST 10 BY DISTANCE tensor_distance(a.emb, b.emb)"
         )
-        result, found = lake.pairs(work.name, engine, query, warm=2)
+        result, found = lake.pairs(work.name, engine, query, warm=3)
         result.recall = answers.nearest_recall(lake, work, found, 10, promise, sample=1000)
 
 
@@ -60,7 +60,7 @@ def other_peers(lake: Lake) -> None:
         result.recall = verify(found, truth, 1)
         _peer(lake, job, "Faiss flat", partial(_faiss, work), truth)
         tables = peers.duckdb_tables(work, 100)
-        result, found = lake.suite.measure(job, "DuckDB", partial(peers.duckdb_join, tables, work.threshold), warm=0)
+        result, found = lake.suite.measure(job, "DuckDB", partial(peers.duckdb_join, tables, work.threshold), warm=1)
         result.share, result.recall = 100 / len(work.queries), recall(found, truth[truth >> 32 < 100])
 
 
@@ -82,7 +82,7 @@ def approximate(lake: Lake) -> None:
 
 
 def large(lake: Lake) -> None:
-    """A tenth of the rows and then all of them, to show how the tiled plan's time grows in each mode."""
+    """A tenth of the rows and then all of them, to show how the tiled plan's time grows."""
     with lake.settings({"join.plan": "tiled"}):
         _tenth_and_whole(lake)
 
@@ -94,11 +94,8 @@ def _tenth_and_whole(lake: Lake) -> None:
         job, tables = f"{rows:,} x {rows:,} x 128", lake.load(work, buckets=8)
         # Random directions in so many dimensions are never near, so the planted pairs are the only ones.
         truth = encode(np.arange(0, rows, 10), np.arange(0, rows, 10))
-        warm = 2 if rows == small else 0
-        result, found = lake.pairs(job, "Tensorberg, recall 0.95", join(tables, work.threshold, 0.95), warm=warm)
-        result.recall, result.note = verify(found, truth, 0.95), lake.reads()
-        # All the pairs of a million rows take up to half an hour.
-        query = join(tables, work.threshold, also=f"AND a.id < {small}")
-        result, found = lake.pairs(job, "Tensorberg, recall 1", query, warm=warm // 2)
-        result.share, result.recall = small / rows, verify(found, truth[truth >> 32 < small], 1)
-        result.note = lake.reads()
+        # All the pairs of a million rows would take a quarter of an hour.
+        for promise in (0.95, 1) if rows == small else (0.95,):
+            query, warm = join(tables, work.threshold, promise), 2 if rows == small else 1
+            result, found = lake.pairs(job, f"Tensorberg, recall {promise}", query, warm=warm)
+            result.recall, result.note = verify(found, truth, promise), lake.reads()

@@ -31,15 +31,15 @@ def _measure(lake: Lake, job: str, tables: list[str], query: str, warm: int) -> 
 
 
 def ten_times(lake: Lake) -> None:
-    """A tenth of the rows, which also warms the JVM, and then one run on all of them."""
-    for step, warm in ((10, 2), (1, 0)):
+    """A tenth of the rows, which also warms the JVM, and then all of them."""
+    for step, warm in ((10, 2), (1, 1)):
         table = corpora.text_table(lake, step)
         job = f"kernel self-join, jaccard < {corpora.JACCARD}, exact"
         result, found = _measure(lake, job, [table], self_join(table, corpora.JACCARD), warm)
         result.recall = answers.jaccard(lake, table).verify(found, 1)
 
     queries, data = corpora.embeddings(lake)
-    sizes = ((data[: len(data) // 10], 2), (data, 0))
+    sizes = ((data[: len(data) // 10], 2), (data, 1))
     for rows, warm in sizes:
         table = corpora.embedding_table(lake, rows)
         job = f"kernel-emb self-join, cosine < {corpora.COSINE}, recall 0.95"
@@ -54,9 +54,9 @@ def ten_times(lake: Lake) -> None:
 
 
 def planted(lake: Lake) -> None:
-    """Runs once, in a heap of 2 GB."""
+    """Runs in a heap of 2 GB."""
     table, rows, truth = corpora.planted_table(lake)
     job, query = f"self-join of {rows:,} x 64 in a 2 GB heap", self_join(table, corpora.PLANTED_THRESHOLD, 0.95)
-    result, found = lake.pairs(job, "Tensorberg, recall 0.95", query, warm=0)
+    result, found = lake.pairs(job, "Tensorberg, recall 0.95", query, warm=1)
     result.recall = verify(found, truth, 0.95)
     result.note = f"{len(found):,} pairs; {execution.costs(lake, [table], result.shuffle_bytes or 0)}"

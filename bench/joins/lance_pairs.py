@@ -35,14 +35,14 @@ def _index_and_join(dataset: Any, cells: int) -> Pairs:
 
 
 def compare(lake: Lake) -> None:
-    """Each engine starts from its own stored table, and runs once after a warm-up on a tenth of the rows."""
+    """Each engine starts from its own stored table, and runs twice after a warm-up on a tenth of the rows."""
     _, rows = corpora.embeddings(lake)
     tenth, sample = rows[: len(rows) // 10], answers.cosine(lake, rows)
     job, table = f"kernel-emb, {len(rows):,} rows, cosine < {corpora.COSINE}", corpora.embedding_table(lake, rows)
     lake.warm_up(self_join(corpora.embedding_table(lake, tenth), corpora.COSINE, 0.95))
     for promise in (0.95, 0.8):
         query = self_join(table, corpora.COSINE, promise)
-        result, found = lake.pairs(job, f"Tensorberg, recall {promise}", query, warm=0)
+        result, found = lake.pairs(job, f"Tensorberg, recall {promise}", query, warm=1)
         result.recall = sample.verify(found, promise)
         result.note = f"{len(found):,} pairs; {execution.plan(lake._latest)}"
 
@@ -53,5 +53,5 @@ def compare(lake: Lake) -> None:
         dataset = _dataset(rows, Path(folder, "whole"))
         for cells in (2,) if lake.suite.quick else (64, 128, 256):
             engine = f"Lance IVF_FLAT with its build, {cells} cells"
-            result, found = lake.suite.measure(job, engine, partial(_index_and_join, dataset, cells), warm=0)
+            result, found = lake.suite.measure(job, engine, partial(_index_and_join, dataset, cells), warm=1)
             result.recall, result.note = recall(sample.part_of(found), sample.pairs), f"{len(found):,} pairs"

@@ -59,7 +59,7 @@ def containment(lake: Lake) -> None:
 
     job = "10,000 items in kernel, stored"
     ours, found = join_and_scan(job, stored)
-    _, truth = lake.pairs(job, "Spark's explode and join", _exploded(items, stored), warm=0)
+    _, truth = lake.pairs(job, "Spark's explode and join", _exploded(items, stored), warm=1)
     ours.recall, ours.note = verify(found, truth, 1), f"{len(truth):,} pairs"
 
     lake.spark.read.parquet(str(corpora.texts(lake, 10))).createOrReplaceTempView("tenth")

@@ -19,12 +19,15 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.2f}" if value < 10 else f"{value:.1f}"
 
 
+def _spread(result: Result) -> str:
+    return f" ({_number(min(result.seconds))}-{_number(max(result.seconds))})" if len(result.seconds) > 1 else ""
+
+
 def _line(result: Result, base: Result) -> str:
-    spread = f" ({_number(min(result.seconds))}-{_number(max(result.seconds))})" if len(result.seconds) > 1 else ""
     cells = (
         result.job if result is base else "",
         result.engine.replace("<", "\\<"),
-        _number(result.median) + spread,
+        _number(result.median) + _spread(result),
         _number(result.first),
         "" if result is base else f"{_number(result.median / base.median)}x",
         "" if result.recall is None else f"{result.recall:.3f}",
@@ -60,7 +63,7 @@ def against_sgemm(suite: Suite) -> str:
 
 def _against(result: Result, sgemm: float) -> str:
     recall = f" at {result.recall:.3f}" if result.engine.startswith("APPROX") else ""
-    return f"{_number(result.median)} s, **{sgemm / result.median:.1f}x**{recall}"
+    return f"{_number(result.median)} s{_spread(result)}, **{sgemm / result.median:.1f}x**{recall}"
 
 
 def publish(name: str, text: str, docs: Path) -> None:

@@ -41,7 +41,7 @@ def skew(lake: Lake) -> None:
             ("Splitting off, 16 tasks", {"join.minTasks": "16", "join.split": "false"}),
         ):
             with lake.settings(settings):
-                result, found = lake.pairs(job, engine, query)
+                result, found = lake.pairs(job, engine, query, warm=1)
             answers.append(found)
             tasks = lake.task_seconds()
             result.recall = verify(found, answers[0], 1)
@@ -67,7 +67,7 @@ def memory(lake: Lake) -> None:
     """Runs in a heap of 1 GB."""
     table, rows, dim = clustered(lake)
     job = f"self-join of {rows:,} x {dim} in a 1 GB heap"
-    result, found = lake.pairs(job, "Tensorberg", join((table, table), 0.2, also="AND a.id < b.id"), warm=0)
+    result, found = lake.pairs(job, "Tensorberg", join((table, table), 0.2, also="AND a.id < b.id"), warm=1)
     # Rows of a cluster are about 1.4 apart, so the planted pairs are the only ones.
     firsts = np.arange(0, rows, 100)
     result.recall, result.note = verify(found, encode(firsts, firsts + 1), 1), lake.reads()

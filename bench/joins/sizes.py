@@ -18,7 +18,7 @@ STEPS = (256, 64, 16, 4)
 
 @dataclass(frozen=True)
 class Engine:
-    """It runs on the parts up to the step `largest`, and is repeated on those up to `repeated`."""
+    """It runs on the parts up to the step `largest`: three times on those up to `repeated`, and else twice."""
 
     name: str
     run: Callable[[Path], Groups]
@@ -46,7 +46,7 @@ def compare(lake: Lake) -> None:
         rows = pq.read_metadata(file).num_rows
         for engine in engines:
             if lake.suite.quick or step >= engine.largest:
-                run, warm = partial(engine.run, file), 2 if step >= engine.repeated else 0
+                run, warm = partial(engine.run, file), 2 if step >= engine.repeated else 1
                 result, groups = lake.suite.measure(
                     f"{rows:,} texts", engine.name, run, warm=warm, process=engine.process
                 )

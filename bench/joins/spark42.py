@@ -22,7 +22,7 @@ import tensorberg.spark
 
 BENCH = Path(__file__).parent.parent
 CORES = 2
-SAMPLE = 100
+SAMPLE = 50
 SCORE = "vector_l2_distance(a.v, b.v)"
 #: By default Spark would broadcast the wrong side, and sort all the pairs once a task has met 128 queries.
 STOCK_AT_ITS_BEST = {

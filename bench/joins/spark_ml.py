@@ -104,7 +104,7 @@ def _all_entries(lake: Lake, table: str, matrix: sparse.csr_array) -> None:
     job = f"gcide self-join, jaccard < {JACCARD}"
     queries = np.flatnonzero(np.diff(matrix.indptr))[:: 1 + matrix.shape[0] // 2000]
     ours, found = lake.pairs(job, "Tensorberg", join((table, table), JACCARD))
-    result, truth = lake.suite.measure(job, "SciPy", partial(peers.scipy_jaccard, matrix, queries, JACCARD), warm=0)
+    result, truth = lake.suite.measure(job, "SciPy", partial(peers.scipy_jaccard, matrix, queries, JACCARD), warm=1)
     result.share, result.recall = len(queries) / matrix.shape[0], 1
     ours.recall = verify(_between(found, queries), _between(truth, queries), 1)
     ours.note = f"{(found >> 32 < found & 0xFFFFFFFF).sum():,} pairs"

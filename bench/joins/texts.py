@@ -30,12 +30,12 @@ def _write(lake: Lake, texts: Path, shingles: str) -> None:
 def _time(lake: Lake, engine: str, shingles: str) -> None:
     write = partial(_write, lake, corpora.texts(lake), shingles)
     before = _cpu_seconds(lake.pid)
-    result, _ = lake.suite.measure(JOB, engine, write, warm=0, process=lake.pid)
-    result.note = f"{_cpu_seconds(lake.pid) - before:.0f} CPU seconds"
+    result, _ = lake.suite.measure(JOB, engine, write, warm=1, process=lake.pid)
+    result.note = f"{(_cpu_seconds(lake.pid) - before) / (1 + len(result.seconds)):.0f} CPU seconds"
 
 
 def _words(lake: Lake, engine: str) -> int:
-    """Times one write after a warm-up on a tenth of the rows, and gives a checksum of what it stored."""
+    """Times the write after a warm-up on a tenth of the rows, and gives a checksum of what it stored."""
     if not lake.suite.quick:
         _write(lake, corpora.texts(lake, 10), corpora.SHINGLES)
     _time(lake, f"{engine}, `word`", corpora.SHINGLES)
