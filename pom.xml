@@ -22,6 +22,8 @@
     <!-- The profiles spark-3.5, spark-4.0 and spark-4.2 change these. -->
     <spark.minor>4.1</spark.minor>
     <spark.version>4.1.4</spark.version>
+    <!-- For bin/tensorberg and the tests. Spark 4.1's own Hadoop, 3.4.2, fails on JDK 23 and later. -->
+    <hadoop.version>3.4.3</hadoop.version>
     <scala.binary>2.13</scala.binary>
     <scala.version>2.13.17</scala.version>
     <iceberg.runtime>iceberg-spark-runtime-${spark.minor}_${scala.binary}</iceberg.runtime>
@@ -71,6 +73,16 @@
         <groupId>org.apache.iceberg</groupId>
         <artifactId>${iceberg.runtime}</artifactId>
         <version>${iceberg.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-client-api</artifactId>
+        <version>${hadoop.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.hadoop</groupId>
+        <artifactId>hadoop-client-runtime</artifactId>
+        <version>${hadoop.version}</version>
       </dependency>
       <!-- Spark's own. Maven would otherwise pick an older one from a library of Spark ML. -->
       <dependency>
@@ -155,6 +167,7 @@
       <properties>
         <spark.minor>3.5</spark.minor>
         <spark.version>3.5.10</spark.version>
+        <hadoop.version>3.3.4</hadoop.version>
         <scala.binary>2.12</scala.binary>
         <scala.version>2.12.18</scala.version>
         <shims.4.0>before</shims.4.0>
@@ -168,6 +181,7 @@
       <properties>
         <spark.minor>4.0</spark.minor>
         <spark.version>4.0.5</spark.version>
+        <hadoop.version>3.4.1</hadoop.version>
         <scala.version>2.13.16</scala.version>
         <shims.4.1>before</shims.4.1>
         <spark.target>target/spark-4.0</spark.target>
@@ -183,6 +197,7 @@
       <properties>
         <spark.minor>4.2</spark.minor>
         <spark.version>4.2.1</spark.version>
+        <hadoop.version>3.5.0</hadoop.version>
         <scala.version>2.13.18</scala.version>
         <!-- Iceberg has no runtime for 4.2. This one serves only to compile. -->
         <iceberg.runtime>iceberg-spark-runtime-4.1_2.13</iceberg.runtime>

@@ -12,9 +12,11 @@ has() {
   command -v "$1" >/dev/null
 }
 
+# need_jdk_and_maven NEWEST_JDK
 need_jdk_and_maven() {
-  [[ $("${jdk}javac" -version 2>&1) =~ javac\ (1[7-9]|2[0-5]) ]] ||
-    lacking "Tensorberg needs a JDK from 17 to 25, and not just a JRE. Set JAVA_HOME to one"
+  if ! [[ $("${jdk}javac" -version 2>&1) =~ javac\ ([0-9]+) ]] || ((BASH_REMATCH[1] < 17 || BASH_REMATCH[1] > $1)); then
+    lacking "This needs a JDK from 17 to $1, and not just a JRE. Set JAVA_HOME to one"
+  fi
   has mvn || lacking "Tensorberg needs Maven on the PATH"
 }
 

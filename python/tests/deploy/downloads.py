@@ -11,6 +11,7 @@ TARGET = ROOT / "docker" / "target"
 PACKAGES = {
     "weed": "seaweedfs=4.18",
     "docker-compose": "docker-compose",
+    "java": "openjdk=25",
     "python3.10": "python=3.10",
     "python3.14": "python=3.14",
 }

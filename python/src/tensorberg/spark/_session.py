@@ -42,9 +42,22 @@ def spark_session(lake: str | os.PathLike[str] = "lake", config: Mapping[str, ob
     extend(builder, "spark.jars", _jars.find(_jars.SQLITE).as_uri())
     extend(builder, "spark.sql.extensions", _ICEBERG_EXTENSION)
     _check_jvm()
-    session = configure(builder).getOrCreate()
+    session = _start(configure(builder))
     session.sql(f"CREATE NAMESPACE IF NOT EXISTS {CATALOG_NAME}.default")
     return session
+
+
+def _start(builder: SparkSession.Builder) -> SparkSession:
+    try:
+        return builder.getOrCreate()
+    except Exception as error:
+        # Hadoop before 3.4.3 calls Subject.getSubject, which Java 23 and later refuse.
+        if "getSubject is" not in str(error):
+            raise
+        raise RuntimeError(
+            f"The Hadoop in PySpark {pyspark.__version__} cannot run on this Java. "
+            "Set JAVA_HOME to Java 17, or for Spark 4 to Java 21, and restart Python"
+        ) from error
 
 
 def _lake_settings(lake: Lake, uri: str) -> dict[str, Any]:
