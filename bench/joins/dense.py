@@ -67,7 +67,11 @@ def other_peers(lake: Lake) -> None:
 def approximate(lake: Lake) -> None:
     for work in chosen(lake, workloads.minilm):
         job, truth, tables = f"{work.name} < {work.threshold}", peers.truth(work), lake.load(work)
-        for promise in (0.95, 0.5, 0.8, 0.99, 1):
+        promises = (0.95, 0.5, 0.8, 0.99, 1)
+        # Or the first line alone would share the cores with the JIT.
+        for promise in 2 * promises:
+            lake.warm_up(join(tables, work.threshold, promise))
+        for promise in promises:
             result, found = lake.pairs(job, f"Tensorberg, recall {promise}", join(tables, work.threshold, promise))
             result.recall = verify(found, truth, promise)
         lists = min(256, len(work.data) // 100)

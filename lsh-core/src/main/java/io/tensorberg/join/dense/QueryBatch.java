@@ -2,6 +2,7 @@ package io.tensorberg.join.dense;
 
 import io.tensorberg.join.block.Positions;
 import io.tensorberg.join.block.Verifier;
+import io.tensorberg.join.collect.Goal;
 import io.tensorberg.join.collect.PairCollector;
 import it.unimi.dsi.fastutil.ints.IntList;
 import java.util.Arrays;
@@ -27,7 +28,7 @@ public final class QueryBatch {
 
   /**
    * How many panels a query may meet before its radius is read again. A search's radius shrinks
-   * fastest at first, so there this starts at one and doubles.
+   * fastest at first, and a first match closes a row, so there this starts at one and doubles.
    */
   private final int[] strides;
 
@@ -59,7 +60,8 @@ public final class QueryBatch {
     keyReaches = new double[rows.length];
     found = new int[Math.min(GROUP, rows.length) * PackedRun.MAX_ROWS];
     strides = new int[rows.length];
-    Arrays.fill(strides, space.pair().isSearch() ? 1 : PackedRun.MAX_ROWS);
+    boolean shrinks = space.pair().isSearch() || counter.goal() instanceof Goal.FirstMatch;
+    Arrays.fill(strides, shrinks ? 1 : PackedRun.MAX_ROWS);
     for (int q = 0; q < rows.length; q++) {
       setRadius(q, verifier.radius(rows[q]));
     }
