@@ -42,7 +42,10 @@ final class SimdKernels implements Kernels {
     }
   }
 
-  /** Four rows by one panel. Its eight sums stay in registers, and hide the latency of FMA. */
+  /**
+   * Four rows by one panel. Its eight sums stay in registers, and hide the latency of FMA. A value
+   * is broadcast by its bits, since JDK 25 makes much slower code for a float.
+   */
   private static void tile(
       float[] a, float[] b, float[] c, float[] d, float[] panel, float[][] out, int at) {
     FloatVector a0 = FloatVector.zero(FLOATS);
@@ -56,16 +59,17 @@ final class SimdKernels implements Kernels {
     for (int k = 0; k < a.length; k++) {
       FloatVector low = FloatVector.fromArray(FLOATS, panel, k * WIDTH);
       FloatVector high = FloatVector.fromArray(FLOATS, panel, k * WIDTH + LANES);
-      FloatVector x = FloatVector.broadcast(FLOATS, a[k]);
+      FloatVector x =
+          IntVector.broadcast(INTS, Float.floatToRawIntBits(a[k])).reinterpretAsFloats();
       a0 = low.fma(x, a0);
       a1 = high.fma(x, a1);
-      x = FloatVector.broadcast(FLOATS, b[k]);
+      x = IntVector.broadcast(INTS, Float.floatToRawIntBits(b[k])).reinterpretAsFloats();
       b0 = low.fma(x, b0);
       b1 = high.fma(x, b1);
-      x = FloatVector.broadcast(FLOATS, c[k]);
+      x = IntVector.broadcast(INTS, Float.floatToRawIntBits(c[k])).reinterpretAsFloats();
       c0 = low.fma(x, c0);
       c1 = high.fma(x, c1);
-      x = FloatVector.broadcast(FLOATS, d[k]);
+      x = IntVector.broadcast(INTS, Float.floatToRawIntBits(d[k])).reinterpretAsFloats();
       d0 = low.fma(x, d0);
       d1 = high.fma(x, d1);
     }
