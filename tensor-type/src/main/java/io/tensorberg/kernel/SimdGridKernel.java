@@ -142,7 +142,7 @@ final class SimdGridKernel extends GridKernel {
   private int collect(int q, int panel, int[] found, int start) {
     long bits = 0;
     for (int word = 0; word < WORDS; word++) {
-      bits |= flags[word] << 2 * word;
+      bits |= flags[word] << (2 * word);
     }
     int hits = start;
     for (; bits != 0; bits &= bits - 1) {
