@@ -34,4 +34,4 @@ def test_the_command_joins_a_table_and_prints_no_warning(on_java_25, tmp_path):
 def test_pyspark_names_the_java_that_it_needs(on_java_25, tmp_path):
     script = "import tensorberg; tensorberg.spark_session('lake')"
     _, errors = run([sys.executable, "-c", script], tmp_path, on_java_25, status=1)
-    assert "cannot run on this Java. Set JAVA_HOME to Java 17" in errors.splitlines()[-1]
+    assert "cannot run on Java 25. Set JAVA_HOME to Java 17" in errors.splitlines()[-1]

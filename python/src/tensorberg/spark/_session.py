@@ -1,6 +1,9 @@
 """A local Spark session on the embedded lake."""
 
 import os
+import re
+import shutil
+import subprocess
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -52,12 +55,21 @@ def _start(builder: SparkSession.Builder) -> SparkSession:
         return builder.getOrCreate()
     except Exception as error:
         # Hadoop before 3.4.3 calls Subject.getSubject, which Java 23 and later refuse.
-        if "getSubject is" not in str(error):
+        if (java := _java_version()) < 23:
             raise
         raise RuntimeError(
-            f"The Hadoop in PySpark {pyspark.__version__} cannot run on this Java. "
-            "Set JAVA_HOME to Java 17, or for Spark 4 to Java 21, and restart Python"
+            f"The Hadoop in PySpark {pyspark.__version__} cannot run on Java {java}. "
+            "Set JAVA_HOME to Java 17, or for Spark 4 to Java 21"
         ) from error
+
+
+def _java_version() -> int:
+    """The major version of the Java that Spark starts, or 0 if there is none."""
+    home = os.environ.get("JAVA_HOME")
+    if (java := shutil.which("java", path=os.path.join(home, "bin") if home else None)) is None:
+        return 0
+    found = re.search(rb'version "(\d+)', subprocess.run([java, "-version"], capture_output=True, check=False).stderr)
+    return int(found[1]) if found else 0
 
 
 def _lake_settings(lake: Lake, uri: str) -> dict[str, Any]:
