@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tensorberg.join.block.Block;
 import io.tensorberg.join.block.BlockPair;
+import io.tensorberg.join.block.Positions;
 import io.tensorberg.join.cluster.ClusterSearch;
 import io.tensorberg.join.collect.TopKCollector;
 import io.tensorberg.join.dense.DenseSpace;
@@ -162,7 +163,7 @@ class ClusterSearchTest {
         onFewAxes(new DenseSpace(pair, DenseSpace.fitEmbedding(pair), pair)).bound();
     Sieve sieve = new GridSieve(bound, scale, 3000);
     Described left = new Described(queries.rows, bound, pair.collector());
-    int[] all = IntStream.range(0, 2000).toArray();
+    int[] all = Positions.all(2000);
     float[][] asked = left.take(all, sieve);
     float[][] rows = new Described(data.rows, bound, pair.collector()).take(all, sieve);
     int discounted = 0;

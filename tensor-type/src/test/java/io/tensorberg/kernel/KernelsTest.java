@@ -109,7 +109,7 @@ class KernelsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, 4", "2, 1", "6, 7", "9, 13", "9, 32"})
+  @CsvSource({"1, 4", "2, 1", "6, 7", "9, 13", "9, 32", "6, 64"})
   void theGridFindsThePairsThatPassEveryStage(int stages, int count) {
     Random random = new Random(stages);
     int[] ends = IntStream.rangeClosed(1, stages).map(stage -> stage * stage).toArray();
